@@ -1,0 +1,3 @@
+"""A lab for high-dimensional PCA."""
+
+__version__ = "0.1.0"
