@@ -140,7 +140,7 @@ def _tree(text: str) -> ast.expr:
 def _compile(
     root: ast.expr, functions: Mapping[str, Callable[..., Any]], real: Callable[[Any], Any]
 ) -> _Term:
-    """Turn a tree into nested closures. Every operand passes through `real`, so no integer grows unbounded."""
+    """Turn a tree into nested closures. Operands pass through `real`, so no integer grows unbounded."""
 
     def number(value: Any) -> Any:
         if isinstance(value, str):
