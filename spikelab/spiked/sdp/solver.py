@@ -1,0 +1,109 @@
+"""From a covariance in any units to a certified solution."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spikelab.errors import InputError, unknown
+from spikelab.spiked.sdp.admm import admm
+from spikelab.spiked.sdp.certificate import EPSILON, Candidate, feasible, relative_gap
+from spikelab.spiked.sdp.conic import scs
+from spikelab.trial import Floats
+
+METHODS = {"admm": admm, "scs": scs}
+MAX_ITERATIONS = 20_000
+RANK_THRESHOLD = 1e-3
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The optimum lies between `value` and `bound`, whether or not the solver converged."""
+
+    matrix: Floats
+    """A feasible X, shape (p, p)."""
+    vector: Floats
+    """Its leading eigenvector, with the entry of greatest size positive."""
+    value: float
+    """⟨S,X⟩."""
+    bound: float
+    """No feasible X, and so no unit vector with k nonzeros, explains more variance."""
+    gap: float
+    """(bound − value) / (bound − tr S/p)."""
+    lambda1: float
+    """The largest eigenvalue of X."""
+    rank: int
+    """The number of eigenvalues above 1e-3, before X was made feasible."""
+    converged: bool
+    """Whether `gap` is within the tolerance."""
+    iterations: int
+
+
+def solve(
+    S: Floats, k: float, tolerance: float = 1e-4, solver: str = "admm", max_iterations: int = MAX_ITERATIONS
+) -> Solution:
+    """Maximise ⟨S,X⟩ over X ⪰ 0, tr X = 1, Σ|Xᵢⱼ| ≤ k, for a symmetric S of shape (p, p)."""
+    S = np.asarray(S, dtype=np.float64)
+    _check(S, k, tolerance, solver, max_iterations)
+    C, shift, scale = _standardised(S)
+    if k == 1 or not C.any():
+        candidate = _largest_variance(C)
+    else:
+        candidate = METHODS[solver](C, min(k, len(C)), tolerance, max_iterations)
+
+    X = feasible(candidate.factor, k)
+    value = float(np.vdot(C, X))
+    bound = max(candidate.bound, value)
+    gap = relative_gap(value, bound)
+    lambda1, vector = _leading_eigenpair(X)
+    weights = np.linalg.eigvalsh(candidate.factor.T @ candidate.factor)
+    return Solution(
+        matrix=X,
+        vector=vector,
+        value=shift + scale * value,
+        bound=shift + scale * bound + 4 * EPSILON * (abs(shift) + scale * bound),
+        gap=gap,
+        lambda1=lambda1,
+        rank=int((weights > RANK_THRESHOLD).sum()),
+        converged=gap <= tolerance,
+        iterations=candidate.iterations,
+    )
+
+
+def _check(S: Floats, k: float, tolerance: float, solver: str, max_iterations: int) -> None:
+    if S.ndim != 2 or S.shape[0] != S.shape[1] or not S.size:
+        raise InputError(f"must be a square matrix, not one of shape {S.shape}", "S")
+    if not np.isfinite(S).all():
+        raise InputError("must hold only finite numbers", "S")
+    if not k >= 1:
+        raise InputError(f"must be at least 1, not {k}", "k")
+    if not tolerance > 0:
+        raise InputError(f"must be above 0, not {tolerance}", "tolerance")
+    if solver not in METHODS:
+        raise unknown("solver", solver, METHODS, "solver")
+    if max_iterations < 1:
+        raise InputError(f"must be at least 1, not {max_iterations}", "max_iterations")
+
+
+def _standardised(S: Floats) -> tuple[Floats, float, float]:
+    """C, shift and scale with S = shift·I + scale·C, where C has trace 0 and entries of size up to 1."""
+    C = S / 2 + S.T / 2
+    shift = float((C.diagonal() / len(C)).sum())
+    np.fill_diagonal(C, C.diagonal() - shift)
+    scale = float(np.abs(C).max())
+    return C / (scale or 1), shift, scale
+
+
+def _largest_variance(C: Floats) -> Candidate:
+    """The exact solution when X must be diagonal (k = 1), or gains nothing otherwise."""
+    best = C.diagonal().argmax()
+    factor = np.zeros((len(C), 1))
+    factor[best] = 1
+    return Candidate(factor, float(C[best, best]), 0)
+
+
+def _leading_eigenpair(X: Floats) -> tuple[float, Floats]:
+    used = np.flatnonzero(X.diagonal())
+    eigenvalues, vectors = np.linalg.eigh(X[np.ix_(used, used)])
+    vector = np.zeros(len(X))
+    vector[used] = vectors[:, -1]
+    return min(float(eigenvalues[-1]), 1.0), vector * np.sign(vector[np.abs(vector).argmax()])
