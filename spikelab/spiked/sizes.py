@@ -1,0 +1,117 @@
+"""What depends on size alone: the route of the arithmetic, the limits of estimators, and memory.
+
+A route is chosen from the cell, never from the rest of the study, so a cell's numbers are always the same.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from spikelab.errors import InputError
+from spikelab.experiment import Cell, Job
+
+MAX_SDP_SIZE = {"admm": 2000, "scs": 300}
+MAX_EXHAUSTIVE_ENTRIES = 200_000_000
+STRIP_ENTRIES = 2**20
+"""A larger matrix is thresholded in strips of this size."""
+KEPT_STRIP_BYTES = 800e6
+"""Thresholded strips beyond this are computed again for each product."""
+
+
+@dataclass(frozen=True)
+class Route:
+    """How the noise of one size is held."""
+
+    n: int
+    p: int
+    gaussian: bool
+
+    @classmethod
+    def of(cls, cell: Cell) -> "Route":
+        return cls(cell["n"], cell["p"], cell["noise"] == "gaussian")
+
+    @property
+    def rows(self) -> int:
+        """The rows of the noise's factor."""
+        return min(self.n - 1, self.p) if self.gaussian else self.n
+
+    @property
+    def single(self) -> bool:
+        """Single precision. It will not do for n ≫ p, where all eigenvalues are close to 1."""
+        return self.p > 256 and self.n <= 100 * self.p
+
+    @property
+    def wide(self) -> bool:
+        """Products go through the factor, which is much smaller than S."""
+        return self.p > max(256, 4 * self.n)
+
+    @property
+    def compiled(self) -> bool:
+        """Thresholding reads the shared p×p noise matrix in a compiled loop."""
+        return self.p**2 > STRIP_ENTRIES and (self.p <= 8192 or not self.wide)
+
+
+def lanczos_steps(p: int) -> int:
+    """The steps between restarts, which is the number of vectors held."""
+    return min(p, 200, max(20, 20_000_000 // p))
+
+
+def beam_width(p: int, effort: float) -> int:
+    """The supports that `seeded` keeps at each size."""
+    return max(8, round(effort * min(max(200, 3 * p), max(500, 3_000_000 // p))))
+
+
+def check_sdp(p: int, solver: str, key: str = "") -> None:
+    if p > MAX_SDP_SIZE[solver]:
+        raise InputError(f"sdp with solver {solver} takes p up to {MAX_SDP_SIZE[solver]:,}, not {p:,}", key)
+
+
+def check_exhaustive(p: int, k: int, key: str = "") -> None:
+    log_supports = math.lgamma(p + 1) - math.lgamma(k + 1) - math.lgamma(p - k + 1)
+    if log_supports + 2 * math.log(k) > math.log(MAX_EXHAUSTIVE_ENTRIES):
+        raise InputError(
+            f"exhaustive takes (p choose k) * k^2 up to {MAX_EXHAUSTIVE_ENTRIES:,}, but p = {p:,} and "
+            f"k = {k:,} give about 10^{log_supports / math.log(10):.0f} supports; "
+            "lower p or k, or use seeded",
+            key,
+        )
+
+
+def memory(jobs: Sequence[Job]) -> float:
+    """The peak bytes of a trial: the noise that the jobs share, and the hungriest job."""
+    simulated = [job for job in jobs if job.estimator.simulated]
+    if not simulated:
+        return 0.0
+    route = Route.of(simulated[0].cell)
+    word = 4 if route.single else 8
+    factor, matrix = word * route.p * route.rows, word * route.p**2
+    names = {job.estimator.name for job in simulated}
+    shared = 100.0 * route.p + 16 * STRIP_ENTRIES
+    if not route.gaussian:
+        shared += 2 * factor + 32 * route.n
+    if names != {"dt"}:
+        shared += 8 * route.p * lanczos_steps(route.p) + (2 * factor if route.wide else matrix)
+    if route.compiled and names != {"dt"}:
+        shared += 120e6  # the compiler's library
+    return shared + max(_own_memory(job, route, word) for job in simulated)
+
+
+def _own_memory(job: Job, route: Route, word: int) -> float:
+    n, p, k, name = route.n, route.p, job.cell["k"], job.estimator.name
+    refit = 12 * k * route.rows + 24 * k**2
+    explicit = 0 if route.wide else word * p**2
+    if job.estimator.function is not None:
+        # The data are left out for n ≫ p: most plug-ins read the covariance alone.
+        return refit + 24.0 * p**2 + 32 * p * min(n, 100 * p)
+    if name in ("ct", "soft-ct"):
+        if route.compiled:
+            return word * p**2 if route.wide else 0
+        return min(KEPT_STRIP_BYTES, 8 * p**2) + 32 * max(STRIP_ENTRIES, 32 * p)
+    if name == "sdp":
+        return (3000 if job.options["solver"] == "scs" else 400) * float(p) ** 2
+    if name == "seeded":
+        pool = beam_width(p, job.options["effort"]) * (400.0 + 64 * k)
+        return float(pool + explicit + 4 * refit + 64 * max(STRIP_ENTRIES, 8 * p))
+    if name == "exhaustive":
+        return float(refit + (24 * p**2 if k > 1 else 0) + 64 * STRIP_ENTRIES)
+    return float({"dt": refit, "pca": 0, "tpower": refit + explicit}[name])
