@@ -2,6 +2,10 @@
 
 from abc import ABC, abstractmethod
 
+import numpy as np
+
+from spikelab.spiked import eigen
+from spikelab.spiked.thresholding import Rule, Thresholded
 from spikelab.trial import Floats, Indices
 
 
@@ -11,6 +15,7 @@ class Covariance(ABC):
     n: int | None
     """The number of observations, where it is known."""
     p: int
+    _leading: eigen.Eigenpair | None = None
 
     @abstractmethod
     def diagonal(self) -> Floats:
@@ -27,3 +32,129 @@ class Covariance(ABC):
     @abstractmethod
     def dense(self) -> Floats:
         """All of S, in double precision."""
+
+    @abstractmethod
+    def strip(self, start: int, stop: int) -> Floats:
+        """S[start:stop, start:]."""
+
+    @abstractmethod
+    def multiply(self, vector: Floats) -> Floats:
+        """S times a vector."""
+
+    @abstractmethod
+    def for_search(self) -> "Explicit":
+        """A positive multiple of S, in the precision and form that make many products quickest."""
+
+    def noise_variance(self) -> float:
+        """The typical variance, to which default thresholds are scaled: the median of those above 0."""
+        variances = self.diagonal()
+        positive = variances[variances > 1e-24 * variances.max()]
+        return float(np.median(positive)) if len(positive) else 1.0
+
+    def leading(self) -> eigen.Eigenpair:
+        """The first principal component. It is computed once."""
+        if self._leading is None:
+            direct = self.p <= eigen.DIRECT_SIZE
+            self._leading = eigen.leading(self.dense()) if direct else eigen.lanczos(self.multiply, self.p)
+        return self._leading
+
+    def thresholded(self, rule: Rule) -> Thresholded:
+        return Thresholded.from_strips(self.strip, self.p, rule)
+
+
+class MatrixCovariance(Covariance):
+    """A symmetric matrix that is given whole."""
+
+    def __init__(self, matrix: Floats, n: int | None = None) -> None:
+        self.matrix = _floats(matrix)
+        self.n, self.p = n, len(matrix)
+
+    def diagonal(self) -> Floats:
+        return self.matrix.diagonal().astype(float)
+
+    def submatrix(self, indices: Indices) -> Floats:
+        return self.matrix[indices[:, None], indices].astype(float, copy=False)
+
+    def rows(self, indices: Indices) -> Floats:
+        return self.matrix[indices]
+
+    def dense(self) -> Floats:
+        return self.matrix.astype(float, copy=False)
+
+    def strip(self, start: int, stop: int) -> Floats:
+        return self.matrix[start:stop, start:]
+
+    def multiply(self, vector: Floats) -> Floats:
+        return eigen.operator(self.matrix)(vector)
+
+    def for_search(self) -> "Explicit":
+        return MatrixCovariance(_single(self.matrix, self.diagonal().max()), self.n)
+
+    def products(self, supports: Indices, weights: Floats) -> Floats:
+        """S times sparse vectors, each a row of `supports` and of `weights`. Shape (vectors, p)."""
+        return _combine(self.matrix, supports, weights)
+
+
+class FactorCovariance(Covariance):
+    """S = FᵀF, for a factor F with p columns such as centred data over √n. Only `dense` forms S."""
+
+    def __init__(self, factor: Floats, n: int | None) -> None:
+        self.columns = _floats(factor.T)
+        self.n, self.p = n, len(self.columns)
+        self._diagonal: Floats = np.einsum("ij,ij->i", self.columns, self.columns).astype(float)
+
+    def diagonal(self) -> Floats:
+        return self._diagonal
+
+    def submatrix(self, indices: Indices) -> Floats:
+        chosen = self.columns[indices].astype(float, copy=False)
+        return chosen @ chosen.T
+
+    def rows(self, indices: Indices) -> Floats:
+        return self.columns[indices] @ self.columns.T
+
+    def dense(self) -> Floats:
+        columns = self.columns.astype(float, copy=False)
+        return columns @ columns.T
+
+    def strip(self, start: int, stop: int) -> Floats:
+        return self.columns[start:stop] @ self.columns[start:].T
+
+    def multiply(self, vector: Floats) -> Floats:
+        return self.columns @ (vector.astype(self.columns.dtype, copy=False) @ self.columns)
+
+    def for_search(self) -> "Explicit":
+        columns = _single(self.columns, np.sqrt(self._diagonal.max()))
+        if self.p > 4 * columns.shape[1]:
+            return FactorCovariance(columns.T, self.n)
+        return MatrixCovariance(columns @ columns.T, self.n)
+
+    def products(self, supports: Indices, weights: Floats) -> Floats:
+        """As `MatrixCovariance.products`."""
+        return _combine(self.columns, supports, weights) @ self.columns.T
+
+
+Explicit = MatrixCovariance | FactorCovariance
+
+
+def _floats(array: Floats) -> Floats:
+    return np.ascontiguousarray(array, dtype=np.float32 if array.dtype == np.float32 else float)
+
+
+def _single(array: Floats, unit: float) -> Floats:
+    """Single precision has a narrow range, so the units go first."""
+    result: Floats = np.divide(array, unit if unit > 0 else 1, out=np.empty(array.shape, np.float32))
+    return result
+
+
+def _combine(matrix: Floats, supports: Indices, weights: Floats) -> Floats:
+    """Weighted sums of a matrix's rows."""
+    count, size = supports.shape
+    weights = weights.astype(matrix.dtype, copy=False)
+    if supports.size * matrix.shape[1] <= 2**18:
+        return (weights[:, None, :] @ matrix[supports])[:, 0]
+    from scipy.sparse import csr_array
+
+    starts = np.arange(count + 1) * size
+    sums: Floats = csr_array((weights.ravel(), supports.ravel(), starts), shape=(count, len(matrix))) @ matrix
+    return sums

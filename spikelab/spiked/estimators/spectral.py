@@ -1,0 +1,65 @@
+"""Estimators that take one eigenvector: of S, of part of it, or of what thresholding leaves."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from spikelab.spiked.covariance import Covariance
+from spikelab.spiked.estimators.estimate import Estimate, from_direction, from_support, largest
+from spikelab.spiked.thresholding import Rule
+
+
+def dt(covariance: Covariance, k: int, rng: Generator) -> Estimate:
+    """Diagonal thresholding (Johnstone and Lu)."""
+    return from_support(covariance, largest(covariance.diagonal(), k))
+
+
+def pca(covariance: Covariance, k: int, rng: Generator) -> Estimate:
+    """The estimator of Theorem 1.1."""
+    value, vector, converged = covariance.leading()
+    return from_direction(vector, k, converged, eigenvalue=value, objective=value)
+
+
+def ct(covariance: Covariance, k: int, rng: Generator, threshold: float | None = None) -> Estimate:
+    """Covariance thresholding, Algorithm 2."""
+    if threshold is None:
+        threshold = default_threshold(covariance, k, of_noise=2.5, of_signal=0.75)
+    return _thresholded_pca(covariance, k, Rule(threshold))
+
+
+def soft_ct(covariance: Covariance, k: int, rng: Generator, threshold: float | None = None) -> Estimate:
+    """Soft thresholding of S − σ²I, after Deshpande and Montanari."""
+    if threshold is None:
+        threshold = default_threshold(covariance, k, of_noise=2.0, of_signal=0.5)
+    return _thresholded_pca(covariance, k, Rule(threshold, soft=True, shift=covariance.noise_variance()))
+
+
+def _thresholded_pca(covariance: Covariance, k: int, rule: Rule) -> Estimate:
+    value, vector, converged = covariance.thresholded(rule).leading(k)
+    return from_direction(vector, k, converged, eigenvalue=value, threshold=rule.level)
+
+
+def default_threshold(covariance: Covariance, k: int, of_noise: float, of_signal: float) -> float:
+    """The lesser of two multiples: of a noise entry's deviation σ²/√n, and of a signal entry σ²β/k."""
+    variance = covariance.noise_variance()
+    deviation = covariance.n**-0.5 if covariance.n else _entry_deviation(covariance) / variance
+    c = covariance.p * deviation**2
+    if of_noise * deviation <= of_signal * math.sqrt(c) / k:  # whatever the estimate of β
+        return variance * of_noise * deviation
+    beta = estimated_beta(covariance.leading().value / variance, c)
+    return variance * min(of_noise * deviation, of_signal * beta / k)
+
+
+def estimated_beta(eigenvalue: float, c: float) -> float:
+    """Invert the top eigenvalue's limit (1 + β)(1 + c/β). Inside the bulk, √c."""
+    half = max((eigenvalue - 1 - c) / 2, math.sqrt(c))
+    return half + math.sqrt(max(half**2 - c, 0))
+
+
+def _entry_deviation(covariance: Covariance) -> float:
+    """Without n: the deviation of entries off the diagonal, from their median size in some rows."""
+    varying = np.flatnonzero(covariance.diagonal() > 0)
+    chosen = varying[:: 1 + len(varying) // 200]
+    entries = covariance.rows(chosen)[:, varying][chosen[:, None] != varying]
+    return float(np.median(np.abs(entries))) / 0.6745 if len(entries) else 0.0
