@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from spikelab.spiked import eigen
 from spikelab.spiked.thresholding import Rule, Thresholded
@@ -153,8 +154,6 @@ def _combine(matrix: Floats, supports: Indices, weights: Floats) -> Floats:
     weights = weights.astype(matrix.dtype, copy=False)
     if supports.size * matrix.shape[1] <= 2**18:
         return (weights[:, None, :] @ matrix[supports])[:, 0]
-    from scipy.sparse import csr_array
-
     starts = np.arange(count + 1) * size
     sums: Floats = csr_array((weights.ravel(), supports.ravel(), starts), shape=(count, len(matrix))) @ matrix
     return sums

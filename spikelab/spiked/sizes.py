@@ -12,6 +12,9 @@ from spikelab.experiment import Cell, Job
 
 MAX_SDP_SIZE = {"admm": 2000, "scs": 300}
 MAX_EXHAUSTIVE_ENTRIES = 200_000_000
+MAX_DATA_ENTRIES = 100_000_000
+KEPT_PANEL_ENTRIES = 2**20
+"""A larger factor of the noise is drawn again when columns of it are needed."""
 STRIP_ENTRIES = 2**20
 """A larger matrix is thresholded in strips of this size."""
 KEPT_STRIP_BYTES = 800e6
@@ -90,7 +93,7 @@ def memory(jobs: Sequence[Job]) -> float:
     if not route.gaussian:
         shared += 2 * factor + 32 * route.n
     if names != {"dt"}:
-        shared += 8 * route.p * lanczos_steps(route.p) + (2 * factor if route.wide else matrix)
+        shared += 8 * route.p * lanczos_steps(route.p) + (3 * factor if route.wide else matrix)
     if route.compiled and names != {"dt"}:
         shared += 120e6  # the compiler's library
     return shared + max(_own_memory(job, route, word) for job in simulated)
@@ -101,8 +104,7 @@ def _own_memory(job: Job, route: Route, word: int) -> float:
     refit = 12 * k * route.rows + 24 * k**2
     explicit = 0 if route.wide else word * p**2
     if job.estimator.function is not None:
-        # The data are left out for n ≫ p: most plug-ins read the covariance alone.
-        return refit + 24.0 * p**2 + 32 * p * min(n, 100 * p)
+        return float(refit + 32 * p**2 + (32 * n * p if n * p <= MAX_DATA_ENTRIES else 0))
     if name in ("ct", "soft-ct"):
         if route.compiled:
             return word * p**2 if route.wide else 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from spikelab.spiked import eigen
 from spikelab.spiked.sizes import KEPT_STRIP_BYTES, STRIP_ENTRIES
@@ -20,8 +21,11 @@ class Rule:
     """The other entries shrink by `level`."""
     shift: float = 0.0
 
+    def level_in(self, dtype: Any) -> float:
+        return min(self.level, float(np.finfo(dtype).max))
+
     def entries(self, values: Floats) -> Floats:
-        level = min(self.level, float(np.finfo(values.dtype).max))
+        level = self.level_in(values.dtype)
         result: Floats = np.clip(values, -level, level) if self.soft else np.abs(values)
         if self.soft:
             return np.subtract(values, result, out=result)
@@ -97,8 +101,6 @@ class Thresholded:
 
 def _compressed(block: Floats) -> tuple[Any, int]:
     """The block, sparse if that pays, and its bytes."""
-    from scipy.sparse import csr_array
-
     survives = block != 0
     if np.count_nonzero(survives) > block.size / 8:
         return block, block.nbytes

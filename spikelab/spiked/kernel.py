@@ -1,0 +1,61 @@
+"""Threshold and multiply in one compiled pass, without forming the thresholded matrix.
+
+The pass is bound by the speed of memory, so it reads one triangle, and reads it once.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numba
+import numpy as np
+
+from spikelab.trial import Floats
+
+ROWS = 8
+"""Rows that are read side by side. They share the loads of h, x and y."""
+
+
+@numba.njit(inline="always")
+def _rule(entry: Any, level: Any, shrink: Any) -> Any:
+    return entry - np.copysign(shrink, entry) if abs(entry) > level else level - level
+
+
+def _add_product(upper: Floats, h: Floats, level: Any, shrink: Any, x: Floats, y: Floats) -> None:
+    """y += Tx, where T is upper + hhᵀ after thresholding, without its diagonal."""
+    p = len(x)
+    for i in range(0, p, ROWS):
+        stop = min(p, i + ROWS)
+        for row in range(i, stop):
+            for j in range(row + 1, stop):
+                entry = _rule(upper[row, j] + h[row] * h[j], level, shrink)
+                y[row] += entry * x[j]
+                y[j] += entry * x[row]
+        if stop == p:
+            break
+        # Spelled out, on slices counted from 0, because the compiler vectorises only this form.
+        hs, xs, ys = h[stop:], x[stop:], y[stop:]
+        w0, w1, w2, w3 = upper[i, stop:], upper[i + 1, stop:], upper[i + 2, stop:], upper[i + 3, stop:]
+        w4, w5, w6, w7 = upper[i + 4, stop:], upper[i + 5, stop:], upper[i + 6, stop:], upper[i + 7, stop:]
+        h0, h1, h2, h3, h4, h5, h6, h7 = h[i:stop]
+        x0, x1, x2, x3, x4, x5, x6, x7 = x[i:stop]
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = level - level
+        for j in range(p - stop):
+            hj, xj = hs[j], xs[j]
+            t0, t1 = _rule(w0[j] + h0 * hj, level, shrink), _rule(w1[j] + h1 * hj, level, shrink)
+            t2, t3 = _rule(w2[j] + h2 * hj, level, shrink), _rule(w3[j] + h3 * hj, level, shrink)
+            t4, t5 = _rule(w4[j] + h4 * hj, level, shrink), _rule(w5[j] + h5 * hj, level, shrink)
+            t6, t7 = _rule(w6[j] + h6 * hj, level, shrink), _rule(w7[j] + h7 * hj, level, shrink)
+            s0, s1, s2, s3 = s0 + t0 * xj, s1 + t1 * xj, s2 + t2 * xj, s3 + t3 * xj
+            s4, s5, s6, s7 = s4 + t4 * xj, s5 + t5 * xj, s6 + t6 * xj, s7 + t7 * xj
+            ys[j] += t0 * x0 + t1 * x1 + t2 * x2 + t3 * x3 + t4 * x4 + t5 * x5 + t6 * x6 + t7 * x7
+        for row, total in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
+            y[i + row] += total
+
+
+@cache
+def add_product(dtype: Any) -> Callable[..., None]:
+    """The loop for this precision. It is compiled once and then loaded from disk."""
+    real = np.dtype(dtype).name
+    signature = f"void({real}[:, ::1], {real}[::1], {real}, {real}, {real}[::1], {real}[::1])"
+    return numba.njit(signature, cache=True, nogil=True, fastmath=True)(_add_product)
