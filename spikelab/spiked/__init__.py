@@ -60,6 +60,10 @@ _METRICS = (
 )
 
 
+COLUMNS = {metric.name: column for column, metric in enumerate(_METRICS)}
+"""Where each metric stands in arrays of scores."""
+
+
 def _threshold(default: str) -> Parameter:
     text = f"Entries of this size or less become 0. Default: {default}, with beta estimated."
     return Parameter("threshold", "real", text, low=0)

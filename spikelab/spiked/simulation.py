@@ -10,15 +10,13 @@ from typing import Any
 import numpy as np
 
 from spikelab.experiment import Cell, Job
-from spikelab.spiked import EXPERIMENT, eigen
+from spikelab.spiked import COLUMNS, EXPERIMENT, eigen
 from spikelab.spiked.bounds import overlap_bound
 from spikelab.spiked.estimators import ESTIMATORS, Estimate
 from spikelab.spiked.model import SpikedCovariance, Spikes
 from spikelab.spiked.noise import draw_noise
 from spikelab.spiked.plugin import call_plugin
 from spikelab.trial import Draw, Floats, Scores
-
-_COLUMNS = {metric.name: column for column, metric in enumerate(EXPERIMENT.metrics)}
 
 
 def prepare(jobs: Sequence[Job]) -> Callable[[Draw, Scores], None]:
@@ -42,7 +40,7 @@ def prepare(jobs: Sequence[Job]) -> Callable[[Draw, Scores], None]:
                     metrics = _metrics(estimate, covariance, spike, cell) | {"seconds": seconds}
                     values = scores.values[row]
                     for name in job.estimator.metrics:
-                        values[_COLUMNS[name]] = metrics[name]
+                        values[COLUMNS[name]] = metrics[name]
                     scores.unconverged[row] = not estimate.converged
 
     return trial
