@@ -1,30 +1,94 @@
-"""ADMM between the set {X ⪰ 0, tr X = 1} and the ℓ₁ ball."""
+"""ADMM between the positive semidefinite cone and the linear constraints.
+
+The entries of the optimal X span many orders of magnitude, so no one penalty suits them all. The iteration
+therefore runs on Xᵢⱼ / (dᵢdⱼ), which leaves the cone as it is, in stages of growing length. Each stage takes
+its d from the diagonal of X, and its penalty from how the last stage ended.
+"""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
-from spikelab.spiked.sdp.certificate import Candidate, feasible, off_diagonal, relative_gap, upper_bound
+from spikelab.spiked.sdp.anderson import Anderson
+from spikelab.spiked.sdp.certificate import Bracket, off_diagonal
+from spikelab.spiked.sdp.projections import Budget, positive_factor
 from spikelab.trial import Floats
 
+CHECK_EVERY = 5
+RELAXATION = 1.6
+SCALING_POWER = 0.2
+SCALING_FLOOR = 0.01
+SINGLE_PRECISION_GAP = 1e-4
+SINGLE_PRECISION_ITERATIONS = 250
 
-def level(values: Floats, total: float) -> float:
-    """The t at which Σ max(values − t, 0) = total."""
-    descending = np.sort(values, axis=None)[::-1]
-    return float(((descending.cumsum() - total) / np.arange(1, values.size + 1)).max())
+
+class State(NamedTuple):
+    """An iterate, free of any stage's scaling."""
+
+    factor: Floats
+    """V, with VVᵀ in the cone."""
+    sparse: Floats
+    """The copy of X that meets the linear constraints."""
+    dual: Floats
+    """The multiplier of their difference. Off the diagonal it is the certificate's U."""
+    penalty: float
+    """The penalty that the last step suggests."""
 
 
-def admm(C: Floats, k: float, tolerance: float, max_iterations: int) -> Candidate:
-    penalty = 5.0 * k
-    Z = np.zeros_like(C)
-    for iteration in range(1, max_iterations + 1):
-        off = off_diagonal(Z)
-        t = max(level(np.abs(off), k - 1), 0)
-        U = off.clip(-t, t)
-        eigenvalues, vectors = np.linalg.eigh(Z - 2 * U + C / penalty)
-        weights = eigenvalues - level(eigenvalues, 1)
-        factor = vectors[:, weights > 0] * np.sqrt(weights[weights > 0])
-        Z = factor @ factor.T + U
-        if iteration % 10 == 0 or iteration == max_iterations:
-            bound = upper_bound(C, penalty * U, k)
-            if relative_gap(float(np.vdot(C, feasible(factor, k))), bound) <= tolerance:
-                break
-    return Candidate(factor, bound, iteration)
+def admm(bracket: Bracket, tolerance: float, max_iterations: int) -> None:
+    """Narrow the bracket to the tolerance."""
+    C, k, p = bracket.C, bracket.k, len(bracket.C)
+    state = State(
+        np.eye(p) / np.sqrt(p),
+        np.eye(p) / p,
+        bracket.value * np.eye(p),
+        0.7 * float(np.linalg.norm(C)) * (k / p) ** 0.5,
+    )
+    while True:
+        rough = bracket.gap > SINGLE_PRECISION_GAP and bracket.iterations < SINGLE_PRECISION_ITERATIONS
+        stage = _stage(C, k, state, np.float32 if rough else np.float64, max_iterations - bracket.iterations)
+        for _ in range(max(1, bracket.iterations // (2 * CHECK_EVERY))):
+            state = next(stage)
+            bracket.iterations = min(bracket.iterations + CHECK_EVERY, max_iterations)
+            bracket.offer_factor(state.factor)
+            bracket.offer_dual(state.dual)
+            if bracket.gap <= tolerance or bracket.iterations == max_iterations:
+                return
+
+
+def _stage(C: Floats, k: float, start: State, precision: type[np.floating], limit: int) -> Iterator[State]:
+    """Every few iterates under one scaling and penalty, and the one at the limit."""
+    d = _scaling(start.factor).astype(precision)
+    weights = np.outer(d, d)
+    dual_weights = weights / start.penalty
+    gain = (C * dual_weights).astype(precision)
+    Z = (start.sparse / weights + start.dual * dual_weights).astype(precision)
+    budget, anderson = Budget(weights, k), Anderson(Z)
+    V = start.factor
+    U = budget.excess(Z)
+    Y = Z - U
+    for iteration in count(1):
+        V = positive_factor(Y - U + gain, V.shape[1])
+        last_Y, last_U = Y, U
+        Z = anderson.advance(Z, RELAXATION * (V @ V.T - Y))
+        U = budget.excess(Z)
+        Y = Z - U
+        if iteration % CHECK_EVERY == 0 or iteration == limit:
+            penalty = start.penalty * _imbalance(U - last_U, Y - last_Y)
+            yield State(V * d[:, None], Y * weights, U / dual_weights, penalty)
+
+
+def _scaling(factor: Floats) -> Floats:
+    """d, which grows slowly with the diagonal of X, and is 1 for a typical coordinate in use."""
+    diagonal = (factor**2).sum(axis=1, dtype=np.float64)
+    diagonal += SCALING_FLOOR * (diagonal.mean() or 1)
+    d = diagonal**SCALING_POWER
+    return np.asarray(d / np.sqrt(np.average(d**2, weights=diagonal)))
+
+
+def _imbalance(dual_move: Floats, primal_move: Floats) -> float:
+    """The factor on the penalty that goes halfway to making both sides move alike."""
+    dual, primal = np.linalg.norm(dual_move), np.linalg.norm(primal_move)
+    return float(np.sqrt((dual + 0.1 * primal) / (primal + 0.1 * dual))) if dual + primal else 1.0

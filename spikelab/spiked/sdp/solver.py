@@ -6,7 +6,7 @@ import numpy as np
 
 from spikelab.errors import InputError, unknown
 from spikelab.spiked.sdp.admm import admm
-from spikelab.spiked.sdp.certificate import EPSILON, Candidate, feasible, relative_gap
+from spikelab.spiked.sdp.certificate import EPSILON, Bracket
 from spikelab.spiked.sdp.conic import scs
 from spikelab.trial import Floats
 
@@ -45,27 +45,23 @@ def solve(
     S = np.asarray(S, dtype=np.float64)
     _check(S, k, tolerance, solver, max_iterations)
     C, shift, scale = _standardised(S)
-    if k == 1 or not C.any():
-        candidate = _largest_variance(C)
-    else:
-        candidate = METHODS[solver](C, min(k, len(C)), tolerance, max_iterations)
+    bracket = Bracket(C, min(k, len(C)))
+    if bracket.gap > tolerance:
+        METHODS[solver](bracket, tolerance, max_iterations)
 
-    X = feasible(candidate.factor, k)
-    value = float(np.vdot(C, X))
-    bound = max(candidate.bound, value)
-    gap = relative_gap(value, bound)
-    lambda1, vector = _leading_eigenpair(X)
-    weights = np.linalg.eigvalsh(candidate.factor.T @ candidate.factor)
+    lambda1, vector = _leading_eigenpair(bracket.matrix)
+    weights = np.linalg.eigvalsh(bracket.factor.T @ bracket.factor)
+    bound = scale * max(bracket.bound, bracket.value)
     return Solution(
-        matrix=X,
+        matrix=bracket.matrix,
         vector=vector,
-        value=shift + scale * value,
-        bound=shift + scale * bound + 4 * EPSILON * (abs(shift) + scale * bound),
-        gap=gap,
+        value=shift + scale * bracket.value,
+        bound=shift + bound + 4 * EPSILON * (abs(shift) + abs(bound)),
+        gap=bracket.gap,
         lambda1=lambda1,
         rank=int((weights > RANK_THRESHOLD).sum()),
-        converged=gap <= tolerance,
-        iterations=candidate.iterations,
+        converged=bracket.gap <= tolerance,
+        iterations=bracket.iterations,
     )
 
 
@@ -91,14 +87,6 @@ def _standardised(S: Floats) -> tuple[Floats, float, float]:
     np.fill_diagonal(C, C.diagonal() - shift)
     scale = float(np.abs(C).max())
     return C / (scale or 1), shift, scale
-
-
-def _largest_variance(C: Floats) -> Candidate:
-    """The exact solution when X must be diagonal (k = 1), or gains nothing otherwise."""
-    best = C.diagonal().argmax()
-    factor = np.zeros((len(C), 1))
-    factor[best] = 1
-    return Candidate(factor, float(C[best, best]), 0)
 
 
 def _leading_eigenpair(X: Floats) -> tuple[float, Floats]:
