@@ -128,6 +128,7 @@ _ESTIMATORS = (
             Parameter(
                 "effort", "real", "Scales the number of starts, and the time.", default=1, low=0.01, high=1000
             ),
+            Parameter("flat", "flag", "Assume that the spike's entries are equal in size.", default=False),
         ),
     ),
     Estimator(

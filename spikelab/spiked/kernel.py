@@ -16,9 +16,11 @@ ROWS = 8
 """Rows that are read side by side. They share the loads of h, x and y."""
 
 
-@numba.njit(inline="always")
+@numba.njit(fastmath=True)
 def _rule(entry: Any, level: Any, shrink: Any) -> Any:
-    return entry - np.copysign(shrink, entry) if abs(entry) > level else level - level
+    """Hard thresholding has None for `shrink`, so that it is compiled without the subtraction."""
+    kept = entry if shrink is None else entry - np.copysign(shrink, entry)
+    return kept if abs(entry) > level else level - level
 
 
 def _add_product(upper: Floats, h: Floats, level: Any, shrink: Any, x: Floats, y: Floats) -> None:
@@ -54,8 +56,9 @@ def _add_product(upper: Floats, h: Floats, level: Any, shrink: Any, x: Floats, y
 
 
 @cache
-def add_product(dtype: Any) -> Callable[..., None]:
-    """The loop for this precision. It is compiled once and then loaded from disk."""
+def add_product(dtype: Any, soft: bool) -> Callable[..., None]:
+    """The loop for this precision and rule. It is compiled once and then loaded from disk."""
     real = np.dtype(dtype).name
-    signature = f"void({real}[:, ::1], {real}[::1], {real}, {real}, {real}[::1], {real}[::1])"
+    shrink = real if soft else "none"
+    signature = f"void({real}[:, ::1], {real}[::1], {real}, {shrink}, {real}[::1], {real}[::1])"
     return numba.njit(signature, cache=True, nogil=True, fastmath=True)(_add_product)

@@ -91,14 +91,16 @@ class SpikedCovariance(Covariance):
         if not self._route.compiled:
             return super().thresholded(rule)
         dtype = self._noise.dtype
-        add_product = self.clock.without(lambda: import_module("spikelab.spiked.kernel").add_product(dtype))
+        add_product = self.clock.without(
+            lambda: import_module("spikelab.spiked.kernel").add_product(dtype, rule.soft)
+        )
         upper, h = self._noise.upper_gram(dtype), self._h.astype(dtype)
         diagonal, level = rule.entries(self.diagonal() - rule.shift).astype(dtype), rule.level_in(dtype)
 
         def multiply(vector: Floats) -> Floats:
             vector = vector.astype(dtype)
             product: Floats = diagonal * vector
-            add_product(upper, h, level, level if rule.soft else 0.0, vector, product)
+            add_product(upper, h, level, level if rule.soft else None, vector, product)
             return product
 
         return Thresholded(self.p, multiply)

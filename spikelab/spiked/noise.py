@@ -8,9 +8,11 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import get_lapack_funcs
 
 from spikelab.experiment import Cell
@@ -97,6 +99,7 @@ class GaussianNoise(Noise):
         self.along = rng.standard_normal(p) / math.sqrt(n)
         self.squares = rng.standard_gamma((n - 1) / 2, p) * (2 / n)
         self._width = max(1, 4096 // max(1, route.rows))
+        self._panels: dict[int, Floats] = {}
 
     def columns(self, indices: Indices) -> Floats:
         return self.clock.without(lambda: self._columns(indices))
@@ -118,10 +121,13 @@ class GaussianNoise(Noise):
             column[len(column) - len(entries) :] = entries
         return columns
 
-    def _panel(self, start: int) -> Floats:
-        if self.route.p * self.route.rows <= KEPT_PANEL_ENTRIES:
-            return self._once(start, lambda: self._drawn_panel(start))
-        return self._drawn_panel(start)
+    def _panel(self, start: int, keep: bool = True) -> Floats:
+        panel = self._panels.get(start)
+        if panel is None:
+            panel = self._drawn_panel(start)
+            if keep and len(self._panels) * self._width * self.route.rows < KEPT_PANEL_ENTRIES:
+                self._panels[start] = panel
+        return panel
 
     def _drawn_panel(self, start: int) -> Floats:
         """Columns from `start` on, as rows, without the zeros that all of them begin with.
@@ -135,9 +141,11 @@ class GaussianNoise(Noise):
         rng = self.stream(start)
         panel: Floats = rng.standard_normal((stop - start, length), dtype=self.dtype)
         first = max(start, p - rows)
-        if first < stop:
+        if stop - first == 1:  # the usual case when p is large
+            panel[-1, 0] = math.sqrt(rng.chisquare(n - p + first))
+        elif first < stop:
             corner = panel[first - start :, : stop - first]
-            corner[np.tri(len(corner), k=-1, dtype=bool)] = 0
+            corner[_below_diagonal(len(corner))] = 0
             np.fill_diagonal(corner, np.sqrt(rng.chisquare(np.arange(n - p + first, n - p + stop))))
         # Single precision can draw an exact 0.
         lengths = np.maximum(np.vecdot(panel, panel), 1e-30)
@@ -147,7 +155,7 @@ class GaussianNoise(Noise):
     def _filled(self, width: int, dtype: Any) -> Floats:
         factor = np.zeros((self.route.p, width), dtype)
         for start in range(0, self.route.p, self._width):
-            panel = self._panel(start)
+            panel = self._panel(start, keep=factor.size <= KEPT_PANEL_ENTRIES)
             factor[start : start + len(panel), width - panel.shape[1] :] = panel
         return factor
 
@@ -200,11 +208,16 @@ def draw_noise(cell: Cell, draw: Draw) -> Noise:
     return GaussianNoise(route, draw) if route.gaussian else StudentNoise(route, draw, cell["df"])
 
 
+@cache
+def _below_diagonal(size: int) -> NDArray[np.bool_]:
+    return np.tri(size, k=-1, dtype=bool)
+
+
 def _mirrored(matrix: Floats, block: int = 256) -> Floats:
     """Copy the upper triangle to the lower, in place."""
     for start in range(0, len(matrix), block):
         stop = start + block
         corner = matrix[start:stop, start:stop]
-        np.copyto(corner, corner.T, where=np.tri(len(corner), k=-1, dtype=bool))
+        np.copyto(corner, corner.T, where=_below_diagonal(len(corner)))
         matrix[stop:, start:stop] = matrix[start:stop, stop:].T
     return matrix

@@ -35,7 +35,8 @@ def _orders(degrees: Floats, n: Floats, p: Floats, k: Floats) -> Floats:
     least, greatest = 1 + 2 * np.log(k), 1 + 2 * np.log(p - k)  # squared reciprocal widths of the extremes
     reach = (np.sqrt(least) + np.sqrt(greatest)) ** 2
     along_m = 12 + 20 * least / greatest + 30 / degrees
-    along_w = 3 + 40 * (np.maximum(least, greatest) * reach / (10 * n)) ** 0.7
+    steepness = np.maximum(least, greatest) * reach / (10 * n)
+    along_w = 3 + 40 * steepness**0.7 + 0.3 * steepness**2
     orders: Floats = np.ceil(1.3 ** np.ceil(np.log([along_m, along_w]) / np.log(1.3))).T
     return orders
 

@@ -14,7 +14,7 @@ MAX_SDP_SIZE = {"admm": 2000, "scs": 300}
 MAX_EXHAUSTIVE_ENTRIES = 200_000_000
 MAX_DATA_ENTRIES = 100_000_000
 KEPT_PANEL_ENTRIES = 2**20
-"""A larger factor of the noise is drawn again when columns of it are needed."""
+"""Beyond this, columns of the noise are drawn again each time they are needed."""
 STRIP_ENTRIES = 2**20
 """A larger matrix is thresholded in strips of this size."""
 KEPT_STRIP_BYTES = 800e6
@@ -61,7 +61,7 @@ def lanczos_steps(p: int) -> int:
 
 def beam_width(p: int, effort: float) -> int:
     """The supports that `seeded` keeps at each size."""
-    return max(8, round(effort * min(max(200, 3 * p), max(500, 3_000_000 // p))))
+    return max(8, round(effort * min(max(200, 3 * p), max(500, 2_000_000 // p))))
 
 
 def check_sdp(p: int, solver: str, key: str = "") -> None:
@@ -89,13 +89,13 @@ def memory(jobs: Sequence[Job]) -> float:
     word = 4 if route.single else 8
     factor, matrix = word * route.p * route.rows, word * route.p**2
     names = {job.estimator.name for job in simulated}
-    shared = 100.0 * route.p + 16 * STRIP_ENTRIES
+    shared = 100.0 * route.p + 16 * KEPT_PANEL_ENTRIES
     if not route.gaussian:
         shared += 2 * factor + 32 * route.n
     if names != {"dt"}:
         shared += 8 * route.p * lanczos_steps(route.p) + (3 * factor if route.wide else matrix)
     if route.compiled and names != {"dt"}:
-        shared += 120e6  # the compiler's library
+        shared += 150e6  # the compiler's library
     return shared + max(_own_memory(job, route, word) for job in simulated)
 
 

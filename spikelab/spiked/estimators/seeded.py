@@ -21,8 +21,13 @@ SWAPPED = 8
 MAX_ROUNDS = 50
 
 
-def seeded(covariance: Covariance, k: int, rng: Generator, effort: float = 1.0) -> Estimate:
-    """Beam search, truncated power steps, then swaps. The result depends on no random numbers."""
+def seeded(
+    covariance: Covariance, k: int, rng: Generator, effort: float = 1.0, flat: bool = False
+) -> Estimate:
+    """Beam search, truncated power steps, then swaps. The result depends on no random numbers.
+
+    With `flat`, the finalists are judged by vectors with entries ±1/√k: the likelihood of a flat spike.
+    """
     by_variance = dt(covariance, k, rng)
     if k in (1, covariance.p):
         return by_variance
@@ -46,6 +51,9 @@ def seeded(covariance: Covariance, k: int, rng: Generator, effort: float = 1.0) 
     known = Pool.of([by_variance, pca(covariance, k, rng)])
     pool = Pool.joined([beam.best(finalists), rows, known])
     pool, converged = _improved(search, _refitted(search, pool), finalists)
+    if flat:
+        signs = Pool(pool.supports, np.copysign(k**-0.5, pool.weights), pool.values)
+        return from_support(covariance, np.sort(signs.rescored(search).best(1).supports[0]), converged)
     found = from_support(covariance, np.sort(pool.supports[0]), converged)
     return max(found, by_variance, key=lambda estimate: estimate.extras["objective"])
 
