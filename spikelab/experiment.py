@@ -127,6 +127,8 @@ class Estimator:
     """A plug-in's code. Built-in estimators are found by name."""
     source_hash: str = ""
     """Identifies a plug-in's code; empty for built-in estimators."""
+    source_file: str = field(default="", compare=False)
+    """The file that a plug-in was loaded from, if it needs `--plugin`."""
 
 
 class Job(NamedTuple):

@@ -1,0 +1,42 @@
+"""The command line: results on standard output, progress and errors on standard error."""
+
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+from spikelab.cli import output
+from spikelab.cli.parser import parse
+from spikelab.errors import InputError, SpikelabError
+
+
+def execute(arguments: Sequence[str]) -> int:
+    """Carry out a command, and return its exit status."""
+    try:
+        options = parse(arguments)
+        output.configure(getattr(options, "ascii", False))
+        status: int = options.action(options)
+        sys.stdout.flush()
+    except InputError as error:
+        output.tell(f"spikelab: {error}")
+        return output.BAD_INPUT
+    except BrokenPipeError:
+        output.discard(sys.stdout)
+        return output.DONE
+    except (SpikelabError, OSError, MemoryError) as error:
+        output.tell(f"spikelab: {error or 'out of memory'}")
+        return output.FAILED
+    except KeyboardInterrupt:
+        return output.INTERRUPTED
+    return status
+
+
+def main() -> None:
+    status = execute(sys.argv[1:])
+    with suppress(OSError):
+        sys.stdout.flush()
+    if any(thread.name.startswith(("spikelab", "asyncio")) for thread in threading.enumerate()):
+        os._exit(status)  # a thread inside a long solve cannot be stopped, and Python would wait for it
+    output.discard(sys.stdout)
+    sys.exit(status)

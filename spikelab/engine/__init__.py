@@ -1,0 +1,1 @@
+"""Computing the trials that a run lacks, and keeping them safe."""

@@ -1,0 +1,1 @@
+"""Stored trials and theory as tables, plots and files."""

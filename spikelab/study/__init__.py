@@ -1,0 +1,1 @@
+"""From a preset's text to the series that it asks for."""

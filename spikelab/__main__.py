@@ -1,0 +1,3 @@
+from spikelab.cli import main
+
+main()

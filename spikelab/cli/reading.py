@@ -1,0 +1,115 @@
+"""The commands that compute no trial: theory, and questions to a stored run."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+import spikelab
+from spikelab import api, files
+from spikelab.cli import output, report
+from spikelab.errors import InputError
+from spikelab.results import targets
+from spikelab.results.export import write_results
+from spikelab.results.landmarks import regimes
+from spikelab.results.run import Run
+from spikelab.results.table import Layout, with_references
+from spikelab.study import schema
+from spikelab.study.overrides import overridden
+
+
+def theory(options: Namespace) -> int:
+    study = api.load_preset(options.preset, options.set, options.plugin)
+    if options.landmarks:
+        targets.check_targets(options.out, targets.TABLES)
+        table = api.landmarks(study)
+        report.write_tables(table, options.out)
+        if "-" not in options.out:
+            report.show_table(table.drop(columns="help"), study.columns)
+            output.show()
+            output.show_columns(table[["name", "help"]].drop_duplicates("name").to_numpy().tolist())
+        return output.DONE
+    targets.check_targets(
+        options.out, (*targets.TABLES, *targets.FIGURES, targets.PRESET), keep=[study.preset.path]
+    )
+    study = with_references(study)
+    table = Layout(study).theory_table()
+    for target in options.out:
+        write_results(study, lambda: table, target, study.plot, ascii_only=output.ascii_only)
+    if "-" not in options.out:
+        report.show_results(study, table, "add --out FILE.csv")
+        for sentence in regimes(study)[:6]:
+            output.show(sentence)
+    return output.DONE
+
+
+def _open(options: Namespace) -> Run:
+    run = api.open_run(options.run, options.revision)
+    info = run.info()
+    if info.fraction < 1 and run.revision == info.revisions:
+        output.tell(f"Run {run.id} is {info.status}, with about {info.trials_done} of {info.trials} trials.")
+    return run
+
+
+def export(options: Namespace) -> int:
+    run = _open(options)
+    for setting in options.set:
+        if not setting.strip().startswith("plot."):
+            raise InputError(f"only plot.KEY can change here; for '{setting}' use `resume --set`", "--set")
+    api.export(
+        run,
+        *(options.out or ["-"]),
+        metric=options.metric,
+        estimator=options.estimator,
+        where=options.where,
+        wide=options.wide,
+        raw=options.raw,
+        plot=schema.plot_settings(overridden(run.study.preset, options.set).data.get("plot", {})),
+        ascii_only=output.ascii_only,
+    )
+    return output.DONE
+
+
+def compare(options: Namespace) -> int:
+    targets.check_targets(options.out, targets.TABLES)
+    run = _open(options)
+    table = spikelab.compare(run, options.a, options.b, options.metric, options.where)
+    report.write_tables(table, options.out)
+    if "-" not in options.out:
+        shown = table if options.metric else table[table["metric"] == table["metric"].iloc[0]]
+        report.show_table(shown, [*run.study.columns, "estimator_a", "estimator_b", "metric", "trials"])
+    return output.DONE
+
+
+def threshold(options: Namespace) -> int:
+    targets.check_targets(options.out, targets.TABLES)
+    if len(options.metric) > 1:
+        raise InputError("give one metric", "--metric")
+    run = _open(options)
+    table = spikelab.threshold(
+        run, options.along, options.level, "".join(options.metric), options.estimator, options.where
+    )
+    report.write_tables(table, options.out)
+    if "-" not in options.out:
+        exponents = [name for name in table.columns if name.startswith("exponent")]
+        report.show_table(table.drop(columns=exponents), [*run.study.columns, "trials"])
+        if exponents and len(
+            fitted := table.dropna(subset="exponent").drop_duplicates(["estimator", *exponents])
+        ):
+            output.show(f"\nThe exponent a in {options.along} ∝ n^a, with its 95% interval:")
+            axes = [axis for axis in run.study.axes if axis in table and axis != "n"]
+            report.show_table(fitted[[*axes, "estimator", *exponents]])
+    return output.DONE
+
+
+def replay(options: Namespace) -> int:
+    run = api.open_run(options.run, options.revision)
+    target = options.out or f"{run.id}-trial-{options.trial}.npz"
+    if not options.out and Path(target).exists():
+        raise InputError(f"{target} exists; name the file to write", "--out")
+    targets.check_targets([target], [".npz"])
+    arrays = spikelab.replay(run, options.trial, options.where)
+    with files.replacing(Path(target).expanduser()) as draft, draft.open("wb") as file:
+        np.savez(file, **arrays)
+    output.show(f"{target}: " + ", ".join(f"{name} {np.shape(array)}" for name, array in arrays.items()))
+    return output.DONE

@@ -1,0 +1,151 @@
+"""Where tasks run. The runner needs only `submit`, so every executor gives the same numbers."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from abc import ABC, abstractmethod
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import redirect_stderr, suppress
+from typing import Any, Self
+
+from spikelab.engine import resources
+from spikelab.engine.tasks import Outcome, Task, run_task
+from spikelab.errors import unknown
+from spikelab.study.study import Study
+from spikelab.text import counted
+
+_BLAS_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_TERMINAL_SIGNALS = {signal.SIGINT, signal.SIGHUP, signal.SIGTERM}
+
+
+class Executor(ABC):
+    """Workers that stay warm from one run to the next, until closed."""
+
+    workers: int
+    lost: tuple[type[BaseException], ...] = (MemoryError,)
+    """The errors after which a task is simply computed again."""
+
+    @abstractmethod
+    def admit(self, study: Study) -> None:
+        """Refuse a study that cannot fit, and use no more workers than it leaves memory for."""
+
+    @abstractmethod
+    def submit(self, task: Task) -> Future[Outcome]: ...
+
+    @abstractmethod
+    def abort(self) -> None:
+        """Drop the tasks in flight. The executor can be used again."""
+
+    def close(self) -> None:
+        self.abort()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class _Local(Executor):
+    def __init__(self, workers: int | None) -> None:
+        self.workers = self._wanted = resources.requested_workers(workers)
+        self._pool: Any = None
+
+    def __str__(self) -> str:
+        return counted(self.workers, "worker")
+
+    def admit(self, study: Study) -> None:
+        workers = resources.affordable(self._wanted, study.memory, resources.free_memory())
+        if workers != self.workers:
+            self.abort()
+            self.workers = workers
+
+
+class Threads(_Local):
+    """In this process, where a debugger reaches. A task that has begun cannot be stopped."""
+
+    def submit(self, task: Task) -> Future[Outcome]:
+        if self._pool is None:
+            self._limits = one_blas_thread()
+            self._pool = ThreadPoolExecutor(self.workers, "spikelab-trial")
+        future: Future[Outcome] = self._pool.submit(run_task, task)
+        return future
+
+    def abort(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+            self._limits.restore_original_limits()
+            self._pool = None
+
+
+class Processes(_Local):
+    """Many SciPy calls hold the GIL, and only a process can be stopped inside LAPACK."""
+
+    lost = (MemoryError, BrokenExecutor)
+
+    def submit(self, task: Task) -> Future[Outcome]:
+        if self._pool is not None:
+            with suppress(BrokenExecutor):
+                future: Future[Outcome] = self._pool.submit(run_task, task)
+                return future
+            self.abort()
+        return self._start(task)
+
+    def _start(self, task: Task) -> Future[Outcome]:
+        from loky import ProcessPoolExecutor
+
+        # Workers inherit the blocked signals: Ctrl+C and a hang-up reach the whole process group, and are
+        # the parent's to answer. loky hands sys.stderr's descriptor on, and the console's stand-in has none.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _TERMINAL_SIGNALS)
+        try:
+            with redirect_stderr(sys.__stderr__):
+                environment = dict.fromkeys(_BLAS_VARIABLES, "1")
+                self._pool = ProcessPoolExecutor(
+                    self.workers, initializer=_become_worker, initargs=(os.getpid(),), env=environment
+                )
+                signal.pthread_sigmask(signal.SIG_BLOCK, _TERMINAL_SIGNALS)  # loky's tracker unblocks them
+                future: Future[Outcome] = self._pool.submit(run_task, task)
+                return future
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+    def abort(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(kill_workers=True)
+            self._pool = None
+
+
+def _become_worker(parent: int) -> None:
+    """Keep off the parent's terminal, and die with the parent."""
+    with open(os.devnull, "r+b") as nowhere:  # noqa: PTH123
+        for descriptor in (0, 1, 2):
+            os.dup2(nowhere.fileno(), descriptor)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def one_blas_thread() -> Any:
+    """Limit BLAS in this process. SciPy has a BLAS of its own, which must be loaded to be reached."""
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1)
+
+
+def open_executor(kind: str = "processes", workers: int | None = None) -> Executor:
+    """`processes`, `threads`, or the address of a Dask scheduler."""
+    if "://" in kind:
+        from spikelab.engine.cluster import Cluster
+
+        return Cluster(kind)
+    kinds = {"processes": Processes, "threads": Threads}
+    if kind.lower() not in kinds:
+        raise unknown("executor", kind, [*kinds, "tcp://SCHEDULER:PORT"], "--executor")
+    return kinds[kind.lower()](workers)

@@ -1,0 +1,199 @@
+"""The one writer of a run. Running, resuming and extending are all: compute what is missing."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO, Any, NamedTuple, Self
+
+from spikelab.engine import catalog, locks
+from spikelab.engine.executors import Executor
+from spikelab.engine.revisions import record
+from spikelab.engine.schedule import Schedule, Work
+from spikelab.engine.store import Chunk, Revision, State, Store
+from spikelab.engine.stored import StoredTrials
+from spikelab.engine.tasks import Outcome, Task
+from spikelab.errors import InputError, SpikelabError
+from spikelab.study.study import Study
+
+SAVE_SECONDS = 0.25
+POLL_SECONDS = 0.05
+
+
+class Progress(NamedTuple):
+    fraction: float
+    trials_done: int
+    trials: int
+    seconds_left: float | None
+
+
+class Runner:
+    """Holds a run's lock from creation until it is closed or detached."""
+
+    def __init__(self, store: Store, lock: locks.Lock, study: Study, basis: str) -> None:
+        self.path, self.study = store.path, study
+        self._store, self._lock = store, lock
+        self._schedule = Schedule(study, basis, StoredTrials(store, study, basis).gaps())
+        self._name = store.state().name
+        self._total = _wanted(study)
+        self._unsaved: list[tuple[Work, Chunk]] = []
+        self._known_blocks: set[Work] = set()
+        self._seconds_left: float | None = None
+
+    @classmethod
+    def create(cls, study: Study, name: str = "") -> Self:
+        """A new run, unless the same study is running already."""
+        revision = _checked_record(study)
+        for other in catalog.running():
+            if other.fingerprint == revision.fingerprint:
+                raise catalog.AlreadyRunning(other.path, "this study, as run")
+        if name:
+            catalog.check_name(name)
+        path = catalog.new_path()
+        with ExitStack() as on_failure:
+            lock = _lock(path)
+            on_failure.callback(lock.release)
+            store = Store.create(path, State(name, "running", 0, _wanted(study), None), revision)
+            runner = cls(store, lock, study, revision.basis)
+            on_failure.pop_all()
+        return runner
+
+    @classmethod
+    def reopen(cls, path: Path, study: Study, inherited_lock: int | None = None) -> Self:
+        """Set a run to a study, which may differ from its last one. Earlier studies and trials stay."""
+        store, revision = Store(path), _checked_record(study)
+        if not locks.is_running(path):
+            store.verify()
+        with ExitStack() as on_failure:
+            lock = _lock(path) if inherited_lock is None else locks.Lock(path, inherited_lock)
+            on_failure.callback(lock.release)
+            runner = cls(store, lock, study, revision.basis)
+            last = store.revision(store.revision_count())
+            changed = last._replace(started=revision.started) != revision
+            store.add(runner._state("running"), revision=revision if changed else None)
+            on_failure.pop_all()
+        return runner
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    @property
+    def progress(self) -> Progress:
+        done, trials = self._total - self._schedule.missing, self.study.trials
+        return Progress(done / self._total, done * trials // self._total, trials, self._seconds_left)
+
+    def stop_requested(self) -> bool:
+        """Whether another process has asked for a stop."""
+        return self._lock.stop_requested()
+
+    def compute(
+        self,
+        executor: Executor,
+        should_stop: Callable[[], bool] = lambda: False,
+        report: Callable[[Progress], None] = lambda progress: None,
+    ) -> bool:
+        """Compute and store trials until none is missing (True) or a stop is asked for (False).
+
+        `should_stop` is asked twenty times a second, and `report` is told four times a second.
+        """
+        flying: dict[Future[Outcome], tuple[Work, Task]] = {}
+        next_save = 0.0
+        try:
+            while self._schedule.missing and not (should_stop() or self.stop_requested()):
+                workers = executor.workers
+                while len(flying) < 2 * workers and (job := self._schedule.next(workers)):
+                    flying[executor.submit(job[1])] = job
+                for future in wait(flying, POLL_SECONDS, FIRST_COMPLETED).done:
+                    self._collect(future, *flying.pop(future), executor)
+                if time.monotonic() >= next_save:
+                    self._seconds_left = self._schedule.seconds_left(workers)
+                    if self._unsaved:
+                        self._save("running")
+                    next_save = time.monotonic() + (SAVE_SECONDS if self._known_blocks else POLL_SECONDS)
+                    report(self.progress)
+        except BaseException as error:
+            executor.abort()
+            with suppress(SpikelabError):  # the disk may be what failed
+                self._save("stopped" if isinstance(error, KeyboardInterrupt) else "running")
+            raise
+        self._seconds_left = None
+        try:
+            self._save("stopped" if self._schedule.missing else "finished")
+        finally:
+            if flying:
+                executor.abort()
+        report(self.progress)
+        return not self._schedule.missing
+
+    def detach(self, arguments: Sequence[str] = (), stdout: IO[Any] | None = None) -> None:
+        """Hand the run, with its lock, to `spikelab resume` in the background. Then close this runner."""
+        plugins = sorted({plugin.source_file for plugin in self.study.plugins} - {""})
+        command = [sys.executable, "-P", "-m", "spikelab", "resume", str(self.path), *arguments]
+        command += [f"--plugin={file}" for file in plugins] + [f"--inherited-lock={self._lock.descriptor}"]
+        self._save("running")
+        with locks.sidecar(self.path, "log").open("ab") as log:
+            child = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout or subprocess.DEVNULL,
+                stderr=log,
+                pass_fds=[self._lock.descriptor],
+                start_new_session=True,
+            )
+        os.setpriority(os.PRIO_PROCESS, child.pid, min(19, os.nice(0) + 10))
+        child.returncode = 0  # it is meant to outlive this process, so nobody waits for it
+
+    def _collect(self, future: Future[Outcome], work: Work, task: Task, executor: Executor) -> None:
+        try:
+            outcome = future.result()
+        except executor.lost as error:
+            self._schedule.lost(work, task, error)
+        except SpikelabError:
+            raise
+        except Exception as error:
+            raise SpikelabError(f"a worker could not compute trial {task.first}: {error!r}") from error
+        else:
+            self._schedule.finished(work, task, outcome.seconds)
+            self._unsaved.append((work, Chunk(work.block.id, task.first, task.size, outcome.data)))
+
+    def _state(self, status: str) -> State:
+        return State(
+            self._name, status, self._total - self._schedule.missing, self._total, self._seconds_left
+        )
+
+    def _save(self, status: str) -> None:
+        new = {work for work, _ in self._unsaved} - self._known_blocks
+        self._store.add(
+            self._state(status), [chunk for _, chunk in self._unsaved], [work.block for work in new]
+        )
+        self._known_blocks |= new
+        self._unsaved.clear()
+
+
+def _wanted(study: Study) -> int:
+    return study.trials * sum(map(len, study.groups))
+
+
+def _checked_record(study: Study) -> Revision:
+    if not study.groups:
+        raise InputError(
+            "all of them exist in theory only; add one to simulate, or use `theory`", "estimators"
+        )
+    for plugin in study.plugins:
+        if plugin.function is None:
+            raise InputError(f"the code of '{plugin.name}' is not loaded", "--plugin")
+    return record(study)
+
+
+def _lock(path: Path) -> locks.Lock:
+    lock = locks.Lock.acquire(path)
+    if lock is None:
+        raise catalog.AlreadyRunning(path)
+    return lock

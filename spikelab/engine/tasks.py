@@ -1,0 +1,85 @@
+"""What a worker does: a pure function from a block and a range of trials to their stored form."""
+
+import json
+import pickle
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from spikelab.experiment import Experiment, Job
+from spikelab.study.catalog import EXPERIMENTS
+from spikelab.trial import Draw, Floats, Scores
+
+
+class Status(IntEnum):
+    OK = 0
+    UNCONVERGED = 1
+    FAILED = 2
+
+
+class Task(NamedTuple):
+    jobs: bytes
+    """From `pack_jobs`: pickled once for a block, and unpickled once by each worker."""
+    seed: int
+    first: int
+    size: int
+
+
+class Outcome(NamedTuple):
+    data: bytes
+    seconds: float
+
+
+Reasons = list[tuple[int, int, str]]
+"""Why trials failed: the trial's offset, the series' position, and the reason."""
+
+
+def pack_jobs(experiment: Experiment, jobs: Sequence[Job]) -> bytes:
+    import cloudpickle  # carries a plug-in's function whole
+
+    return bytes(cloudpickle.dumps((experiment.name, list(jobs))))
+
+
+@lru_cache(maxsize=32)
+def _prepared(packed: bytes) -> tuple[Callable[[Draw, Scores], None], Floats]:
+    """The block's trial, and the values that each of its series takes when it fails."""
+    kind, jobs = pickle.loads(packed)
+    experiment = EXPERIMENTS[kind]
+    on_failure = np.full((len(jobs), len(experiment.metrics)), np.nan)
+    for column, metric in enumerate(experiment.metrics):
+        if metric.binary:
+            on_failure[[metric.name in job.estimator.metrics for job in jobs], column] = 0
+    return experiment.simulation.prepare(jobs), on_failure
+
+
+def run_task(task: Task) -> Outcome:
+    trial, on_failure = _prepared(task.jobs)
+    started = time.perf_counter()
+    values = np.full((task.size, *on_failure.shape), np.nan)
+    unconverged = np.zeros(values.shape[:2], dtype=bool)
+    reasons: Reasons = []
+    for offset in range(task.size):
+        scores = Scores(values[offset], unconverged[offset])
+        trial(Draw(task.seed, task.first + offset), scores)
+        reasons += [(offset, int(row), reason) for row, reason in scores.failures.items()]
+    status = np.where(unconverged, Status.UNCONVERGED, Status.OK)
+    for offset, row, _ in reasons:
+        values[offset, row], status[offset, row] = on_failure[row], Status.FAILED
+    return Outcome(encode(values, status, reasons), time.perf_counter() - started)
+
+
+def encode(values: Floats, status: Floats, reasons: Reasons) -> bytes:
+    """Little-endian doubles by metric, series and trial, with the status as a last metric; then JSON."""
+    planes = np.concatenate([values.T, status.T[None]]).astype("<f8")
+    return zlib.compress(planes.tobytes() + json.dumps(reasons).encode(), 1)
+
+
+def decode(inflated: bytes, metrics: int, series: int, trials: int) -> tuple[Floats, Reasons]:
+    shape = (metrics + 1, series, trials)
+    planes = np.frombuffer(inflated, "<f8", shape[0] * series * trials).reshape(shape)
+    return planes, json.loads(inflated[planes.nbytes :])

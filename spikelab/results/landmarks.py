@@ -1,0 +1,105 @@
+"""A study's thresholds, optima and bounds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spikelab.experiment import Landmark, Numbers
+from spikelab.expressions import parse
+from spikelab.results.axes import shown
+from spikelab.results.figure import Curve, Mark
+from spikelab.results.table import points_frame
+from spikelab.study.study import Study
+from spikelab.trial import Floats
+
+
+class Landmarks:
+    """Computed once for the points that differ only along the experiment's curve."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._names = [
+            each.name for each in study.experiment.parameters if each.name not in study.experiment.curve
+        ]
+        self._points = {self.identity(point): point for point in study.points}
+        self._known: dict[tuple[Any, ...], list[Landmark]] = {}
+
+    def identity(self, point: Mapping[str, Any]) -> tuple[Any, ...]:
+        values = map(point.get, self._names)
+        return tuple(str(value) if isinstance(value, Numbers) else value for value in values)
+
+    def at(self, point: Mapping[str, Any]) -> list[Landmark]:
+        """For a grid point, or a row of the result table."""
+        identity = self.identity(point)
+        if identity not in self._known:
+            self._known[identity] = self._study.experiment.theory.landmarks(
+                self._study.cell(self._points[identity])
+            )
+        return self._known[identity]
+
+    def table(self) -> pd.DataFrame:
+        study = self._study
+        found = [(point, landmark) for point in self._points.values() for landmark in self.at(point)]
+        frame = points_frame(
+            [point for point, _ in found], tuple(name for name in study.columns if name in self._names)
+        )
+        for name in ("name", "value", "holds", "vacuous", "note", "help"):
+            values = [getattr(landmark, name) for _, landmark in found]
+            frame[name] = pd.array(values, dtype="boolean") if name in ("holds", "vacuous") else values
+        return frame
+
+
+def regimes(study: Study) -> list[str]:
+    """One plain sentence for each regime that the study meets, judged at up to 200 evenly spread points."""
+    points = [*study.points[:: -(-len(study.points) // 200)], study.points[-1]]
+    return list(dict.fromkeys(study.experiment.theory.regime(study.cell(point)) for point in points))
+
+
+@dataclass
+class Drawn:
+    """Landmarks as a plot shows them."""
+
+    marks: list[Mark] = field(default_factory=list)
+    bounds: dict[str, Curve] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def drawn(
+    study: Study,
+    names: Sequence[str],
+    rows: pd.DataFrame,
+    x_text: str,
+    x: Floats,
+    metrics: Sequence[str],
+    series_axes: Sequence[str],
+) -> Drawn:
+    """A landmark with a place along x becomes a mark; otherwise a level of a plotted metric becomes a curve."""
+    source = Landmarks(study)
+    expression = parse("0" if x_text in study.columns and not x_text.isidentifier() else x_text)
+    cells = rows[list(study.columns)].astype(object)
+    marks: dict[tuple[Any, ...], Mark] = {}
+    levels: dict[str, dict[float, float]] = {}
+    offered: dict[str, None] = {}
+    for position, point in zip(x.tolist(), cells.where(cells.notna(), None).to_dict("records"), strict=True):
+        tags = [f"{axis}={shown(point[axis])}" for axis in series_axes if point[axis] is not None]
+        for landmark in source.at(point):
+            offered[landmark.name] = None
+            if landmark.name not in names:
+                continue
+            level = landmark.value if landmark.metric in metrics else None
+            if landmark.at.keys() & set(expression.names):
+                if (key := (landmark.name, *tags)) not in marks:
+                    place = float(expression.over({**point, **landmark.at}))
+                    marks[key] = Mark(landmark.name, float(f"{place:.12g}"), level)
+            elif level is not None and np.isfinite(position):
+                levels.setdefault(" ".join([landmark.name, *tags]), {})[position] = level
+    found = Drawn(list(dict.fromkeys(marks.values())))
+    for label, curve in levels.items():
+        xs, ys = np.array(sorted(curve.items())).T
+        found.bounds[label] = Curve(0, "bound", xs, ys, rows=np.zeros(0, dtype=np.intp))
+    if absent := [name for name in names if name not in offered]:
+        found.notes.append(f"No landmark {', '.join(absent)} here; there are {', '.join(offered)}.")
+    return found

@@ -1,0 +1,162 @@
+"""A stored run, opened for reading. Any number of these may be open while another process writes."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spikelab.engine import catalog
+from spikelab.engine.revisions import recall
+from spikelab.engine.store import State, Store
+from spikelab.engine.stored import Piece, StoredTrials
+from spikelab.engine.tasks import Status
+from spikelab.errors import InputError
+from spikelab.results import select
+from spikelab.results.moments import RunningMoments, exact_moments, slabs
+from spikelab.results.table import Layout
+from spikelab.study.study import Study, resolve
+from spikelab.trial import Floats, Indices, Tails
+
+Names = str | Sequence[str]
+
+
+def listed(names: Names) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+class Run:
+    """A study together with the trials stored so far.
+
+    `revision` picks an earlier study of a run that was edited, counted from 1. `study` saves resolving the
+    stored preset again where the caller has just run it.
+    """
+
+    def __init__(self, path: Path, revision: int | None = None, study: Study | None = None) -> None:
+        self.path = path
+        self.store = Store(path)
+        count = self.store.revision_count()
+        if revision is not None and not 1 <= revision <= count:
+            raise InputError(f"must be a whole number from 1 to {count}, not {revision}", "--revision")
+        self.revision = revision or count
+        self._record = self.store.revision(self.revision)
+        self.study = study or resolve(*recall(self.store, self._record))
+        self._exact: tuple[State, pd.DataFrame] | None = None
+
+    def __repr__(self) -> str:
+        info = self.info()
+        return f"<Run {self.id}: {self.study.preset.name}, {info.status}, {info.trials_done}/{info.trials} trials>"
+
+    @property
+    def id(self) -> str:
+        return self.path.stem
+
+    @property
+    def basis(self) -> str:
+        return self._record.basis
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of spikelab, Python, NumPy and SciPy, when this study was started."""
+        return dict(json.loads(self._record.versions))
+
+    def info(self) -> catalog.RunInfo:
+        """Status and progress, as of now."""
+        return catalog.info(self.path)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.study)
+
+    def _stored(self) -> StoredTrials:
+        return StoredTrials(self.store, self.study, self.basis)
+
+    def chosen(self, metric: Names = (), estimator: Names = (), where: str = "") -> Any:
+        """Which rows of the table have one of the metrics, one of the estimators, and meet the condition."""
+        return select.selected(self.layout.keys, self.study, listed(metric), listed(estimator), where)
+
+    def table(
+        self, metric: Names = (), estimator: Names = (), where: str = "", wide: bool = False
+    ) -> pd.DataFrame:
+        """The exact result table, or the chosen rows of it."""
+        keep = self.chosen(metric, estimator, where)
+        state = self.store.state()
+        if self._exact is None or self._exact[0] != state:
+            moments = exact_moments(self._stored().arrivals(), len(self.study.jobs), len(self.layout.metrics))
+            self._exact = state, self.layout.table(moments)
+        table = self._exact[1][keep].reset_index(drop=True)
+        return select.widened(table) if wide else table
+
+    @cached_property
+    def _live(self) -> tuple[StoredTrials, RunningMoments]:
+        heavy = np.flatnonzero((self.layout.prediction.tails >= Tails.INFINITE_VARIANCE).any(axis=1))
+        return self._stored(), RunningMoments(len(self.study.jobs), len(self.layout.metrics), heavy)
+
+    def live_table(self) -> pd.DataFrame:
+        """The table from running moments, in a time that does not grow with the trials. For one thread.
+
+        It has a median only where plots need one, and that from the first trials.
+        """
+        stored, running = self._live
+        running.update(stored.arrivals())
+        return self.layout.table(running.moments)
+
+    def samples(self, series: Indices, metric: str) -> dict[int, Floats]:
+        """For each of these series that has trials, their values of one metric."""
+        column = [each.name for each in self.layout.metrics].index(metric)
+
+        def narrowed() -> Iterator[Piece]:
+            for piece in self._stored().arrivals():
+                if (wanted := np.isin(piece.series, series)).any():
+                    yield Piece(piece.series[wanted], piece.first, piece.values[wanted, column, None], [])
+
+        return {
+            each: values
+            for members, trials in slabs(narrowed())
+            for each, values in zip(members.tolist(), trials[:, 0], strict=True)
+        }
+
+    def raw_parts(self, metric: Names = (), estimator: Names = (), where: str = "") -> Iterator[pd.DataFrame]:
+        """Single trials, in parts small enough to write one after another."""
+        layout = self.layout
+        rows = np.flatnonzero(self.chosen(metric, estimator, where))
+        statuses = np.array([status.name.lower() for status in Status], dtype=object)
+
+        def part(among: Indices, values: Floats, status: Floats) -> pd.DataFrame:
+            count = values.shape[1]
+            return (layout.keys.take(np.repeat(among, count)).reset_index(drop=True)).assign(
+                trial=np.tile(np.arange(count), len(among)),
+                value=values.ravel(),
+                status=statuses[status.ravel().astype(int)],
+            )
+
+        yield part(rows[:0], np.empty((0, 0)), np.empty((0, 0)))
+        for members, trials in slabs(self._stored().arrivals()):
+            among = rows[np.isin(layout.series[rows], members)]
+            for some in np.array_split(among, 1 + len(among) * trials.shape[2] // 200_000):
+                at = np.searchsorted(members, layout.series[some])
+                yield part(some, trials[at, layout.metric[some]], trials[at, -1])
+
+    def raw(self, metric: Names = (), estimator: Names = (), where: str = "") -> pd.DataFrame:
+        """One row per cell, estimator, metric and trial."""
+        return pd.concat(self.raw_parts(metric, estimator, where), ignore_index=True)
+
+    def failures(self, estimator: Names = (), most: int | None = None) -> pd.DataFrame:
+        """The failed trials with their reasons: all, or the first `most`."""
+        rows: dict[int, list[int]] = {}
+        for index in np.unique(self.layout.row[self.chosen(estimator=estimator)]).tolist():
+            rows.setdefault(self.study.rows[index].series, []).append(index)
+        found: list[tuple[int, int, Any]] = []
+        for piece in self._stored().arrivals():
+            found += [
+                (trial, row, reason)
+                for trial, series, reason in piece.reasons
+                for row in rows.get(series, ())
+            ]
+            if most is not None and len(found) >= most:
+                break
+        trials, among, reasons = zip(*sorted(found)[:most], strict=True) if found else ((), (), ())
+        return self.layout.heads.take(list(among)).reset_index(drop=True).assign(trial=trials, reason=reasons)

@@ -1,0 +1,60 @@
+"""Holding a plot's settings against the study that it is to show."""
+
+from typing import TYPE_CHECKING
+
+from spikelab.errors import InputError, unknown
+from spikelab.expressions import parse
+from spikelab.study.schema import PlotSettings
+
+if TYPE_CHECKING:
+    from spikelab.study.study import Study
+
+
+def labels_named(name: str, study: "Study") -> list[str]:
+    """The entries meant by a label or, failing that, by an estimator's name in any letter case."""
+    exact = [method.label for method in study.methods if method.label == name]
+    return exact or [
+        method.label
+        for method in study.methods
+        if name.lower() in (method.label.lower(), method.estimator.name.lower())
+    ]
+
+
+def plotted(choices: tuple[str, ...], study: "Study", key: str) -> list[tuple[str, str]]:
+    """The (label, metric) pairs meant by choices like `success` and `sdp.overlap`.
+
+    A built-in estimator that the study has dropped is passed over, so that dropping one breaks no plot.
+    """
+    experiment = study.experiment
+    metrics = [metric.name for metric in experiment.metrics]
+    pairs = []
+    for choice in choices:
+        owner, _, written = choice.strip().rpartition(".")
+        metric = written.lower()
+        if metric not in metrics:
+            raise unknown("metric", written, metrics, key)
+        labels = labels_named(owner, study) if owner else [method.label for method in study.methods]
+        if not labels and owner.lower() not in (each.name for each in experiment.estimators):
+            raise unknown("estimator", owner, [method.label for method in study.methods], key)
+        having = [
+            each.label for each in study.methods if each.label in labels and metric in each.estimator.metrics
+        ]
+        if labels and not having:
+            raise InputError(
+                f"{owner or 'no estimator here'} has {'no ' if owner else ''}metric {metric}", key
+            )
+        pairs += [(label, metric) for label in having]
+    default = [(each.label, metrics[0]) for each in study.methods if metrics[0] in each.estimator.metrics]
+    return list(dict.fromkeys(pairs)) or default
+
+
+def check_plot(plot: PlotSettings, study: "Study") -> None:
+    heatmap = plot.kind == "heatmap"
+    if heatmap and len(study.axes) < 2:
+        raise InputError('a heat map needs two swept axes; sweep another, or use kind = "line"', "plot.kind")
+    if heatmap and len(plot.y) > 1:
+        raise InputError("must be one axis in a heat map; the metric goes in color", "plot.y")
+    for name, text in (("x", plot.x), ("y", plot.y[0] if heatmap and plot.y else ""), ("where", plot.where)):
+        if text and text not in study.columns:
+            parse(text, f"plot.{name}").check_names(list(study.columns), f"plot.{name}")
+    plotted(plot.metrics, study, "plot.color" if heatmap else "plot.y")

@@ -1,0 +1,125 @@
+"""The keys of a preset that belong to no experiment, and the settings of its plot."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from spikelab.errors import InputError, unknown
+from spikelab.experiment import Parameter
+
+FORMAT = 1
+MAX_VARIABLES = 20
+MAX_ESTIMATORS = 50
+MAX_SERIES = 300_000
+
+SETTINGS = (
+    Parameter("format", "count", "The version of the preset format.", FORMAT, low=1),
+    Parameter("title", "text", "The heading of plots.", ""),
+    Parameter("description", "text", "What to look for.", ""),
+    Parameter("trials", "count", "Random draws per cell.", 100, low=1, high=10_000_000),
+    Parameter("seed", "count", "The same seed gives the same numbers.", 0, low=0, high=2**53),
+)
+TABLES = ("model", "variables", "estimators", "plot")
+WHERE = Parameter("where", "text", "A condition such as k <= p; other cells are skipped.")
+NAME = Parameter("name", "text", "The estimator.", required=True)
+LABEL = Parameter("label", "text", "The estimator's name in tables and plots.")
+
+PLOT = (
+    Parameter("kind", "choice", "Curves, or a heat map over two axes.", "line", choices=("line", "heatmap")),
+    Parameter("x", "text", "An axis, or an expression such as k / sqrt(n)."),
+    Parameter("y", "text", "Metrics, such as success or sdp.overlap; in a heat map, an axis."),
+    Parameter("color", "text", "The metric of a heat map."),
+    Parameter("x_log", "flag", "A logarithmic x axis."),
+    Parameter("y_log", "flag", "A logarithmic y axis."),
+    Parameter("y_range", "real", "The lowest and highest value shown, as a list of two."),
+    Parameter("where", "text", "A condition on the cells to draw."),
+    Parameter("landmarks", "text", "The landmarks and bounds to draw, by name."),
+)
+PLOT_LISTS = ("y", "y_range", "landmarks")
+
+COLUMNS = (
+    *("estimator", "metric", "mean", "se", "low", "high", "median", "trials", "failed", "unconverged"),
+    *("theory", "limit", "note"),
+)
+"""The result table's columns after the parameters."""
+RESERVED = (
+    *COLUMNS,
+    "name",
+    "value",
+    "trial",
+    "status",
+    "reason",
+    "crossing",
+    "difference",
+    "holds",
+    "vacuous",
+)
+"""Columns of some table, which no variable may shadow."""
+
+
+@dataclass(frozen=True)
+class PlotSettings:
+    """A preset's [plot]. What is empty or None is chosen from the study."""
+
+    kind: str = "line"
+    x: str = ""
+    y: tuple[str, ...] = ()
+    color: str = ""
+    x_log: bool | None = None
+    y_log: bool | None = None
+    y_range: tuple[float, ...] = ()
+    where: str = ""
+    landmarks: tuple[str, ...] = ()
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """What is drawn: `y`, or in a heat map `color`."""
+        return self.y if self.kind != "heatmap" else (self.color,) if self.color else ()
+
+
+def table(value: Any, key: str) -> Mapping[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f"must be a table, written [{key}]", key)
+    return value
+
+
+def check_keys(written: Mapping[str, Any], known: Sequence[str], prefix: str = "") -> None:
+    for name in written:
+        if name not in known:
+            raise unknown("key", name, known, prefix + name)
+
+
+def settings(data: Mapping[str, Any]) -> dict[str, Any]:
+    """The top-level settings, with defaults."""
+    found = {each.name: each.checked(data.get(each.name, each.default), each.name) for each in SETTINGS}
+    if found.pop("format") > FORMAT:
+        raise InputError(f"this spikelab reads format {FORMAT}; upgrade it to read a later one", "format")
+    check_keys(data, [*(each.name for each in SETTINGS), *TABLES])
+    for name in TABLES:
+        # TOML files a key under the table above it, so a setting added at the end lands in the wrong place.
+        parts = data.get(name, [])
+        for part in parts if isinstance(parts, list) else [parts]:
+            for key in ("trials", "title", "description", *(["seed"] if name != "estimators" else [])):
+                if isinstance(part, dict) and key in part:
+                    raise InputError(
+                        f"move {key} to the top of the preset, above every [table]", f"{name}.{key}"
+                    )
+    return found
+
+
+def plot_settings(written: Mapping[str, Any]) -> PlotSettings:
+    check_keys(written, [each.name for each in PLOT], "plot.")
+    found: dict[str, Any] = {}
+    for parameter in PLOT:
+        name, value = parameter.name, written.get(parameter.name)
+        if value is not None and name in PLOT_LISTS:
+            items = value if isinstance(value, list) else [value]
+            found[name] = tuple(parameter.checked(each, f"plot.{name}") for each in items)
+        elif value is not None:
+            found[name] = parameter.checked(value, f"plot.{name}")
+    plot = PlotSettings(**found)
+    if "y_range" in found and not (len(plot.y_range) == 2 and plot.y_range[0] < plot.y_range[1]):
+        raise InputError("must be two numbers, the lower first, such as [0, 1]", "plot.y_range")
+    if plot.y_log and plot.y_range and plot.y_range[0] <= 0:
+        raise InputError("must be above 0 on a logarithmic axis", "plot.y_range")
+    return plot
