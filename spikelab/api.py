@@ -49,7 +49,7 @@ def run(
     workers: int | None = None,
     progress: "Callable[[Progress], None]" = lambda progress: None,
 ) -> "Run":
-    """Compute a study as a new run. Trials are stored as they finish, so an interrupted run can be resumed."""
+    """Compute a study as a new run. Trials are stored as they finish, so that it can be resumed."""
     return _compute(None, _as_study(study), name, executor, workers, progress)
 
 

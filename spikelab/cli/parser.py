@@ -20,8 +20,8 @@ _FLAG: dict[str, Any] = {"action": "store_true"}
 OPTIONS: dict[str, dict[str, Any]] = {
     "preset": {"metavar": "PRESET", "help": "a name, a path, or - for standard input"},
     "run": {"metavar": "RUN", "help": "an id, a name, a run's file, or last"},
-    "--set": _REPEATED | {"metavar": "KEY=VALUE", "help": "change the preset: n=200, k=5,10, ct.threshold=0.1, plot.y=overlap"},
-    "--out": _REPEATED | {"metavar": "FILE", "help": "write this file; its suffix picks the format; - is CSV on standard output"},
+    "--set": _REPEATED | {"metavar": "KEY=VALUE", "help": "n=200, k=5,10, ct.threshold=0.1, plot.y=overlap"},
+    "--out": _REPEATED | {"metavar": "FILE", "help": "the suffix picks the format; - is CSV on stdout"},
     "--plugin": _REPEATED | {"metavar": "FILE.py", "help": "load your own estimators"},
     "--workers": {"type": int, "metavar": "N", "help": "default: SPIKELAB_WORKERS, or every available core"},
     "--executor": {"default": "processes", "metavar": "KIND", "help": "processes (default), threads, or tcp://SCHEDULER:PORT"},
@@ -29,7 +29,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--ascii": _FLAG | {"help": "print only ASCII"},
     "--metric": _REPEATED | {"metavar": "NAME", "help": "keep only these metrics"},
     "--estimator": _REPEATED | {"metavar": "LABEL", "help": "keep only these estimators"},
-    "--where": {"default": "", "metavar": "CONDITION", "help": "keep only these cells: k=10, or 'k <= 20 and n > 100'"},
+    "--where": {"default": "", "metavar": "CONDITION", "help": "which cells: k=10, or 'k <= 20 and n > 100'"},
     "--revision": {"type": int, "metavar": "N", "help": "an earlier study of a run that was edited, from 1"},
 }  # fmt: skip
 _COMPUTING = ("--set", "--plugin", "--workers", "--executor", "--ascii")

@@ -91,16 +91,15 @@ def tell_trouble(run: Run) -> bool:
     table = run.table(run.study.experiment.metrics[0].name)
     totals = table.groupby("estimator", sort=False)[["trials", "failed", "unconverged"]].sum()
     for label, (trials, failed, unconverged) in totals.iterrows():
+        fits = counted(trials, "fit")
         if unconverged:
-            output.tell(
-                f"{label}: {unconverged:,} of {counted(trials, 'fit')} hit the iteration limit, and still count."
-            )
+            output.tell(f"{label}: {unconverged:,} of {fits} hit the iteration limit, and still count.")
         if failed:
             first = run.failures(most=1, estimator=label).iloc[0]
             cell = "".join(
                 f", {axis}={plain(first[axis])}" for axis in run.study.axes if pd.notna(first[axis])
             )
             output.tell(
-                f"{label}: {failed:,} of {counted(trials, 'fit')} failed. Trial {first['trial']}{cell}: {first['reason']}"
+                f"{label}: {failed:,} of {fits} failed. Trial {first['trial']}{cell}: {first['reason']}"
             )
     return bool(totals["failed"].any())

@@ -100,9 +100,8 @@ def _compute(options: Namespace, study: Study, path: Path | None) -> int:
                 output.tell(f"The terminal is gone; run {name} goes on in the background.")
                 return output.DONE
             if not finished:
-                output.tell(
-                    f"Stopped after {runner.progress.trials_done} of {study.trials} trials. Resume with: {again}"
-                )
+                done = runner.progress.trials_done
+                output.tell(f"Stopped after {done} of {study.trials} trials. Resume with: {again}")
                 return output.INTERRUPTED
             output.tell(f"Finished in {duration(line.elapsed)}.")
             # The lock is held until the files are written, so that a run that is not running has them.

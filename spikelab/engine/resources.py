@@ -10,7 +10,7 @@ WORKER_BYTES = 120e6
 """A worker's interpreter and libraries."""
 MAX_WORKERS = 1024
 
-# A control group's limit, its use, and the entry in memory.stat of the cache that it can drop: versions 2 and 1.
+# For control groups of versions 2 and 1: the controller, its limit, its use, and the cache it can drop.
 _CGROUP_FILES = (
     ("", "memory.max", "memory.current", "inactive_file"),
     ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),

@@ -50,7 +50,7 @@ def along(text: str, rows: pd.DataFrame, axes: Sequence[str], study: Study, key:
 def sliced(
     rows: pd.DataFrame, axes: Sequence[str], room: int, chosen: Mapping[str, Any]
 ) -> tuple[pd.DataFrame, list[str], dict[str, Slice]]:
-    """Axes become series while there is `room` for their curves; of each other one, a single value is kept."""
+    """Axes become series while there is `room` for their curves; of the others, one value is kept."""
     series, slices = [], {}
     for name in sorted(axes, key=lambda name: rows[name].nunique()):
         values = tuple(rows[name].dropna().drop_duplicates().tolist())

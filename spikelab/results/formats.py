@@ -71,8 +71,9 @@ def _markdown(parts: Parts) -> Iterator[str]:
 
 _TEX = {each: "\\" + each for each in "&%$#_{}"} | {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
-    ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "√": r"$\surd$", "≤": r"$\leq$",
-    "≥": r"$\geq$", "∞": r"$\infty$", "−": "$-$", "≈": r"$\approx$", "λ": r"$\lambda$", "Λ": r"$\Lambda$", "ο": "o",
+    ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "√": r"$\surd$",
+    "≤": r"$\leq$", "≥": r"$\geq$", "∞": r"$\infty$", "−": "$-$", "≈": r"$\approx$", "λ": r"$\lambda$",
+    "Λ": r"$\Lambda$", "ο": "o",
 }  # fmt: skip
 _TEX |= {each: f"$\\{unicodedata.name(each).split()[-1].lower()}$" for each in "αβγδεζηθικμνξπρστυφχψω"}
 _TEX |= {each: f"$\\{unicodedata.name(each).split()[-1].title()}$" for each in "ΓΔΘΞΠΣΦΨΩ"}
@@ -102,7 +103,8 @@ def _tex(parts: Parts) -> Iterator[str]:
         fixed, table = side_by_side(table)
         yield "% " + ", ".join(f"{name} = {plain(value)}" for name, value in fixed.items()) + "\n"
         if trials:
-            yield f"% Mean and standard error over {' to '.join(map(str, sorted({trials[0], trials[-1]})))} trials.\n"
+            span = " to ".join(map(str, sorted({trials[0], trials[-1]})))
+            yield f"% Mean and standard error over {span} trials.\n"
         below = [
             " ".join(filter(None, (metric, kind != "mean" and kind))) for _, metric, kind in table.columns
         ]

@@ -76,7 +76,7 @@ def drawn(
     metrics: Sequence[str],
     series_axes: Sequence[str],
 ) -> Drawn:
-    """A landmark with a place along x becomes a mark; otherwise a level of a plotted metric becomes a curve."""
+    """A landmark with a place along x becomes a mark; else a level of a plotted metric becomes a curve."""
     source = Landmarks(study)
     expression = parse("0" if x_text in study.columns and not x_text.isidentifier() else x_text)
     cells = rows[list(study.columns)].astype(object)

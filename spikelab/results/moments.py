@@ -17,7 +17,7 @@ LIVE_MEDIAN_TRIALS = 501
 
 @dataclass
 class Moments:
-    """Each array is by series and metric, or by series. NaN values, which failed trials leave, are skipped."""
+    """Arrays are by series and metric, or by series. NaN values, which failed trials leave, are skipped."""
 
     count: Floats
     mean: Floats

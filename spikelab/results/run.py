@@ -48,7 +48,7 @@ class Run:
 
     def __repr__(self) -> str:
         info = self.info()
-        return f"<Run {self.id}: {self.study.preset.name}, {info.status}, {info.trials_done}/{info.trials} trials>"
+        return f"<Run {self.id}: {info.preset}, {info.status}, {info.trials_done}/{info.trials} trials>"
 
     @property
     def id(self) -> str:

@@ -10,7 +10,7 @@ from spikelab.experiment import Numbers
 
 @lru_cache(maxsize=4)
 def read_numbers(name: str, text: str, key: str) -> Numbers:
-    """One column or one row of numbers. Empty lines, `#` comments and lines of words above them are skipped."""
+    """One column or one row of numbers. Empty lines, `#` comments and headings are skipped."""
     lines = [
         (number, content)
         for number, line in enumerate(text.split("\n"), 1)
