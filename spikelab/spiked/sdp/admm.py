@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spikelab.spiked.sdp.anderson import Anderson
-from spikelab.spiked.sdp.certificate import Bracket, off_diagonal
+from spikelab.spiked.sdp.certificate import Bracket
 from spikelab.spiked.sdp.projections import Budget, positive_factor
 from spikelab.trial import Floats
 
@@ -20,6 +20,7 @@ CHECK_EVERY = 5
 RELAXATION = 1.6
 SCALING_POWER = 0.2
 SCALING_FLOOR = 0.01
+# Single precision halves the cost of an iteration. It lasts until the gap or the count passes these.
 SINGLE_PRECISION_GAP = 1e-4
 SINGLE_PRECISION_ITERATIONS = 250
 
@@ -37,29 +38,24 @@ class State(NamedTuple):
     """The penalty that the last step suggests."""
 
 
-def admm(bracket: Bracket, tolerance: float, max_iterations: int) -> None:
-    """Narrow the bracket to the tolerance."""
-    C, k, p = bracket.C, bracket.k, len(bracket.C)
-    state = State(
-        np.eye(p) / np.sqrt(p),
-        np.eye(p) / p,
-        bracket.value * np.eye(p),
-        0.7 * float(np.linalg.norm(C)) * (k / p) ** 0.5,
-    )
+def iterate(bracket: Bracket, state: State, tolerance: float, max_iterations: int) -> State:
+    """Narrow the bracket to the tolerance, from this state. Returns the last one."""
     while True:
         rough = bracket.gap > SINGLE_PRECISION_GAP and bracket.iterations < SINGLE_PRECISION_ITERATIONS
-        stage = _stage(C, k, state, np.float32 if rough else np.float64, max_iterations - bracket.iterations)
+        precision = np.float32 if rough else np.float64
+        stage = _stage(bracket.C, bracket.k, state, precision, max_iterations - bracket.iterations)
         for _ in range(max(1, bracket.iterations // (2 * CHECK_EVERY))):
             state = next(stage)
             bracket.iterations = min(bracket.iterations + CHECK_EVERY, max_iterations)
             bracket.offer_factor(state.factor)
             bracket.offer_dual(state.dual)
             if bracket.gap <= tolerance or bracket.iterations == max_iterations:
-                return
+                return state
 
 
 def _stage(C: Floats, k: float, start: State, precision: type[np.floating], limit: int) -> Iterator[State]:
     """Every few iterates under one scaling and penalty, and the one at the limit."""
+    # In the Douglas-Rachford form the one matrix Z holds both the sparse copy Y and the multiplier U.
     d = _scaling(start.factor).astype(precision)
     weights = np.outer(d, d)
     dual_weights = weights / start.penalty
@@ -89,6 +85,6 @@ def _scaling(factor: Floats) -> Floats:
 
 
 def _imbalance(dual_move: Floats, primal_move: Floats) -> float:
-    """The factor on the penalty that goes halfway to making both sides move alike."""
+    """The factor on the penalty that goes halfway to making both sides move alike: at most about 3."""
     dual, primal = np.linalg.norm(dual_move), np.linalg.norm(primal_move)
     return float(np.sqrt((dual + 0.1 * primal) / (primal + 0.1 * dual))) if dual + primal else 1.0

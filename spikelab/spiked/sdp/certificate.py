@@ -49,14 +49,15 @@ class Bracket:
         if value > self.value:
             self.factor, self.matrix, self.value = factor, X, value
 
-    def offer_dual(self, dual: Floats) -> None:
-        """Try λmax(C − U) + (k − 1)·max|Uᵢⱼ|, where U is the off-diagonal part of `dual`."""
+    def offer_dual(self, dual: Floats) -> float:
+        """Try λmax(C − U) + (k − 1)·max|Uᵢⱼ|, where U is the off-diagonal part of `dual`. Returns λmax."""
         U = off_diagonal(dual)
         # LAPACK reads one triangle, so U counts as symmetric even if rounding has left it otherwise.
         eigenvalues = np.linalg.eigvalsh(self.C - U)
         rounding = len(U) * EPSILON * max(-eigenvalues[0], eigenvalues[-1])
         bound = float(eigenvalues[-1] + rounding) + (self.k - 1) * float(np.abs(U).max())
         self.bound = min(self.bound, bound)
+        return float(eigenvalues[-1])
 
 
 def off_diagonal(matrix: Floats) -> Floats:

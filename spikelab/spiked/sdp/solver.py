@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from spikelab.errors import InputError, unknown
-from spikelab.spiked.sdp.admm import admm
 from spikelab.spiked.sdp.certificate import EPSILON, Bracket
 from spikelab.spiked.sdp.conic import scs
+from spikelab.spiked.sdp.start import admm
 from spikelab.trial import Floats
 
 METHODS = {"admm": admm, "scs": scs}
