@@ -5,10 +5,10 @@ alone, so S = hhᵀ + BᵀB for a vector h, and one B serves every k and β. Her
 """
 
 import math
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cache
+from time import perf_counter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -29,14 +29,14 @@ class Clock:
         self.offset = 0.0
 
     def now(self) -> float:
-        return time.perf_counter() + self.offset
+        return perf_counter() + self.offset
 
     def without(self, work: Callable[[], T]) -> T:
         before = self.now()
         try:
             return work()
         finally:
-            self.offset = before - time.perf_counter()
+            self.offset = before - perf_counter()
 
 
 class Noise(ABC):

@@ -118,10 +118,9 @@ def regime(cell: Cell) -> str:
         return _WORDS[place] + "."
     if departure(cell):
         return f"Here {departure(cell)}, so the exact success of dt and the ceiling do not apply."
-    # The scales leave out β and all constants, so the exact figures go beside them.
-    dt, ceiling = dt_success([cell])[0], ceiling_success([cell])[0]
-    limit = f", and no method in more than {ceiling:.0%}" if ceiling < 0.995 else ""
-    return f"{_WORDS[place]}; dt gets the whole support in {dt:.0%} of trials{limit}."
+    if ceiling_success([cell])[0] < 0.5:  # the scales leave out β and all constants
+        return _WORDS[place] + "; at this size no method gets the whole support half the time."
+    return _WORDS[place] + "."
 
 
 def _information_scale(cell: Cell) -> float:
