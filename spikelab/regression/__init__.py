@@ -104,6 +104,7 @@ METRICS = (
     Metric("seconds", "The estimator's own time; a curve's time is divided among its cells.", log=True),
 )
 _ALL = tuple(metric.name for metric in METRICS)
+RISK, BIAS, VARIANCE, SECONDS = range(len(METRICS))
 
 ESTIMATORS = (
     Estimator("pcr", "Least squares on the first p features; of least norm when p > n.", _ALL),

@@ -1,5 +1,6 @@
 """Small numerical tools that the simulation and the theory share."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
@@ -11,14 +12,24 @@ from spikelab.trial import Floats, Indices
 
 Key = TypeVar("Key", bound=Hashable)
 
-NODES = chebyshev.chebpts1(14)
-"""Where to evaluate a smooth function on [-1, 1] in order to interpolate it."""
-_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(NODES, len(NODES) - 1))
+
+def interpolation_nodes(low: float, high: float, error: float) -> Floats:
+    """Enough Chebyshev points in [low, high] for a function of u = log s, such as Σ λ / (λ + s).
+
+    Its poles lie π off the real axis, whatever the λ, so the error falls at a known rate.
+    """
+    half = max((high - low) / 2, 1e-6)
+    count = math.ceil(-math.log(error) / math.asinh(math.pi / half)) + 1
+    return (low + high) / 2 + half * chebyshev.chebpts1(count)
 
 
-def interpolation_weights(x: Floats) -> Floats:
-    """For each x, the weights of a function's values at `NODES` that give its value at x."""
-    weights: Floats = np.cos(np.outer(np.arccos(np.clip(x, -1, 1)), np.arange(len(NODES)))) @ _COEFFICIENTS
+def interpolation_weights(nodes: Floats, x: Floats) -> Floats:
+    """For each x, the weights of a function's values at the nodes that give its value at x."""
+    signs = (-1.0) ** np.arange(len(nodes))
+    distances = x[:, None] - nodes
+    distances[distances == 0] = 1e-200
+    weights: Floats = signs * np.sqrt(1 - chebyshev.chebpts1(len(nodes)) ** 2) / distances
+    weights /= weights.sum(axis=1, keepdims=True)
     return weights
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spikelab.errors import InputError
-from spikelab.experiment import Cell, Numbers
+from spikelab.experiment import Cell, Job, Numbers
 from spikelab.expressions import parse, round_half_up
 from spikelab.regression import LARGEST, SMALLEST
 from spikelab.regression.density import Density, density
@@ -48,6 +48,11 @@ class Spectrum(NamedTuple):
         return _eigenvalues(self)
 
     @property
+    def padded(self) -> Floats:
+        """All N eigenvalues."""
+        return np.concatenate([self.eigenvalues, np.zeros(self.N - len(self.eigenvalues))])
+
+    @property
     def left_out(self) -> Floats:
         """T, the variance of the features after the first 0, 1, 2, ..."""
         return sums_after(self.eigenvalues)
@@ -58,6 +63,24 @@ class Spectrum(NamedTuple):
         thresholds = np.array([cell.get("nu", 0.0) for cell in cells]) / self.c_N * (1 - 1e-13)
         chosen = np.searchsorted(-self.eigenvalues, -thresholds, side="right")
         return np.array([cell.get("p", p) for cell, p in zip(cells, chosen, strict=True)], dtype=np.intp)
+
+    def effective(self, jobs: Sequence[Job]) -> Indices:
+        """Each job's p, less the features of variance zero."""
+        return np.minimum(self.kept([job.cell for job in jobs]), len(self.eigenvalues))
+
+    def penalties(self, jobs: Sequence[Job], p: Indices) -> Floats:
+        """Each job's ridge penalty: none for pcr, and T + σ², which is the best, where no other is given."""
+        given = np.array(
+            [job.options.get("penalty", np.nan) if job.estimator.name != "pcr" else 0 for job in jobs]
+        )
+        best = self.left_out[p] + noise_variances(jobs)
+        penalties = np.where(np.isnan(given), best, given)
+        # A penalty so small changes no digit, but its inverse could overflow.
+        return np.where((p == 0) | (penalties < 1e-30 * self.eigenvalues[-1]), 0.0, penalties)
+
+
+def noise_variances(jobs: Sequence[Job]) -> Floats:
+    return np.array([job.cell["sigma"] for job in jobs], dtype=float) ** 2
 
 
 @lru_cache(maxsize=100_000)
