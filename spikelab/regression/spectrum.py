@@ -74,9 +74,12 @@ class Spectrum(NamedTuple):
             [job.options.get("penalty", np.nan) if job.estimator.name != "pcr" else 0 for job in jobs]
         )
         best = self.left_out[p] + noise_variances(jobs)
-        penalties = np.where(np.isnan(given), best, given)
-        # A penalty so small changes no digit, but its inverse could overflow.
-        return np.where((p == 0) | (penalties < 1e-30 * self.eigenvalues[-1]), 0.0, penalties)
+        return without_negligible(np.where(np.isnan(given), best, given) * (p > 0))
+
+
+def without_negligible(penalties: Floats) -> Floats:
+    """Zero for a penalty so far below every eigenvalue that it changes no digit, and its inverse overflows."""
+    return np.where(penalties < 1e-30 * SMALLEST, 0.0, penalties)
 
 
 def noise_variances(jobs: Sequence[Job]) -> Floats:

@@ -1,0 +1,39 @@
+"""Cells, jobs and trials without a study around them."""
+
+import numpy as np
+
+from spikelab.experiment import Job
+from spikelab.regression import EXPERIMENT, simulation
+from spikelab.trial import Draw, Scores
+
+ESTIMATORS = {estimator.name: estimator for estimator in EXPERIMENT.estimators}
+
+
+def cell(n, N, **given):
+    if "density" in given:
+        usual = {"spectrum": "density", "eta1": 1.0, "eta2": np.inf, "delta": 1.0, "c_N": 1.0}
+    elif "eigenvalues" in given or "eigenvalues_file" in given:
+        usual = {"spectrum": "values"}
+    else:
+        usual = {"spectrum": "polynomial", "kappa": 1.0}
+    return {"n": n, "N": N, "sigma": 0.0, **usual, **given}
+
+
+def job(cell, name="pcr", **options):
+    defaults = {"unlabelled": 0} if name == "sample-pcr" else {}
+    return Job(cell, ESTIMATORS[name], defaults | options)
+
+
+def curve(model, name="pcr", ps=None, **options):
+    return [job(model | {"p": p}, name, **options) for p in ps or range(model["N"] + 1)]
+
+
+def simulate(jobs, trials=1):
+    """Trials by jobs by metrics."""
+    trial, values = simulation.prepare(jobs), []
+    for number in range(trials):
+        scores = Scores.empty(len(jobs), len(EXPERIMENT.metrics))
+        trial(Draw(0, number), scores)
+        assert not scores.failures
+        values.append(scores.values)
+    return np.array(values)
