@@ -108,15 +108,13 @@ class FactorCovariance(Covariance):
         return self._diagonal
 
     def submatrix(self, indices: Indices) -> Floats:
-        chosen = self.columns[indices].astype(float, copy=False)
-        return chosen @ chosen.T
+        return inner_products(self.columns[indices])
 
     def rows(self, indices: Indices) -> Floats:
         return self.columns[indices] @ self.columns.T
 
     def dense(self) -> Floats:
-        columns = self.columns.astype(float, copy=False)
-        return columns @ columns.T
+        return inner_products(self.columns)
 
     def strip(self, start: int, stop: int) -> Floats:
         return self.columns[start:stop] @ self.columns[start:].T
@@ -136,6 +134,11 @@ class FactorCovariance(Covariance):
 
 
 Explicit = MatrixCovariance | FactorCovariance
+
+
+def inner_products(rows: Floats, dtype: type = float) -> Floats:
+    rows = rows.astype(dtype, copy=False)
+    return rows @ rows.T
 
 
 def _floats(array: Floats) -> Floats:

@@ -42,8 +42,9 @@ def leading(matrix: Floats) -> Eigenpair:
 
 @lru_cache(maxsize=4)
 def generic_vector(p: int) -> Floats:
-    """A fixed unit vector without structure. It knows nothing of the data or the spike."""
-    vector = np.random.default_rng(0).standard_normal(p)
+    """A fixed unit vector that knows nothing of the data, and has no entry near 0."""
+    vector = np.random.default_rng(0).uniform(-1, 1, p)
+    vector += np.copysign(0.5, vector)
     vector /= np.linalg.norm(vector)
     vector.flags.writeable = False
     return vector

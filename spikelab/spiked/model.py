@@ -11,7 +11,13 @@ from scipy.linalg import get_blas_funcs
 from spikelab.errors import InputError
 from spikelab.experiment import Cell
 from spikelab.spiked import eigen
-from spikelab.spiked.covariance import Covariance, Explicit, FactorCovariance, MatrixCovariance
+from spikelab.spiked.covariance import (
+    Covariance,
+    Explicit,
+    FactorCovariance,
+    MatrixCovariance,
+    inner_products,
+)
 from spikelab.spiked.noise import Noise
 from spikelab.spiked.sizes import MAX_DATA_ENTRIES
 from spikelab.spiked.thresholding import Rule, Thresholded
@@ -50,11 +56,11 @@ class SpikedCovariance(Covariance):
         return 1.0
 
     def diagonal(self) -> Floats:
-        return self._noise.squares + self._h**2
+        return self._noise.squares + self._h * self._h
 
     def submatrix(self, indices: Indices) -> Floats:
-        columns, h = self._noise.columns(indices).astype(float, copy=False), self._h[indices]
-        return columns @ columns.T + h[:, None] * h
+        h = self._h[indices]
+        return inner_products(self._noise.columns(indices)) + h[:, None] * h
 
     def rows(self, indices: Indices) -> Floats:
         return self._explicit.rows(indices)

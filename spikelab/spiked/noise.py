@@ -7,7 +7,7 @@ alone, so S = hhᵀ + BᵀB for a vector h, and one B serves every k and β. Her
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from scipy.linalg import get_lapack_funcs
 
 from spikelab.experiment import Cell
+from spikelab.spiked.covariance import inner_products
 from spikelab.spiked.sizes import KEPT_PANEL_ENTRIES, STRIP_ENTRIES, Route
 from spikelab.trial import Draw, Floats, Indices
 
@@ -50,7 +51,7 @@ class Noise(ABC):
     def __init__(self, route: Route, draw: Draw, *name: Any) -> None:
         self.route = route
         self.dtype: Any = np.float32 if route.single else np.float64
-        self.stream = lambda *part: draw.stream("noise", route.n, route.p, *name, *part)
+        self.stream = partial(draw.stream, "noise", route.n, route.p, *name)
         self.clock = Clock()
         self._kept: dict[Any, Any] = {}
 
@@ -74,8 +75,7 @@ class Noise(ABC):
         return self._once(("whole", dtype), lambda: _mirrored(self.upper_gram(dtype)))
 
     def _upper_gram(self, dtype: Any) -> Floats:
-        factor = self.factor().astype(dtype, copy=False)
-        return factor @ factor.T
+        return inner_products(self.factor(), dtype)
 
     def _once(self, name: Any, make: Callable[[], T]) -> T:
         if name not in self._kept:
@@ -169,7 +169,8 @@ class GaussianNoise(Noise):
 
     def _rotated(self) -> tuple[Floats, Floats]:
         """The factor is not data, since its rows are not exchangeable. A Haar rotation makes them so."""
-        q, r = np.linalg.qr(self.stream("rotation").standard_normal((self.route.n, self.route.rows + 1)))
+        normals: Floats = self.stream("rotation").standard_normal((self.route.n, self.route.rows + 1))
+        q, r = np.linalg.qr(normals)
         q *= np.copysign(1, r.diagonal())
         return q[:, 0].copy(), q[:, 1:] @ self._filled(self.route.rows, float).T
 
@@ -200,7 +201,8 @@ class StudentNoise(Noise):
         return self._factor
 
     def observations(self) -> tuple[Floats, Floats]:
-        return self._direction, self._factor.T
+        rest = self._factor.T  # rounding to single precision has left it a little along u
+        return self._direction, rest - np.outer(self._direction, self._direction @ rest)
 
 
 def draw_noise(cell: Cell, draw: Draw) -> Noise:

@@ -16,7 +16,7 @@ SADDLEPOINT_FROM = 1000
 
 
 def separation(degrees: Floats, n: Floats, p: Floats, k: Floats, beta: Floats) -> Floats:
-    """For arrays of cells, to about 1e-6. Each statistic has `degrees` degrees of freedom."""
+    """For arrays of cells, to within 1e-5. Each statistic has `degrees` degrees of freedom."""
     probability: Floats = np.exp(special.gammaln(k + 1) + special.gammaln(p - k + 1) - special.gammaln(p + 1))
     probability[k == p] = 1
     cells = np.flatnonzero((beta > 0) & (k < p))
@@ -34,9 +34,9 @@ def _orders(degrees: Floats, n: Floats, p: Floats, k: Floats) -> Floats:
     """Nodes for M and for w: the more, the steeper the integrand is beside the variable's own spread."""
     least, greatest = 1 + 2 * np.log(k), 1 + 2 * np.log(p - k)  # squared reciprocal widths of the extremes
     reach = (np.sqrt(least) + np.sqrt(greatest)) ** 2
-    along_m = 12 + 20 * least / greatest + 30 / degrees
+    along_m = 12 + 20 * least / greatest + 30 / degrees + 120 / n**1.5
     steepness = np.maximum(least, greatest) * reach / (10 * n)
-    along_w = 3 + 40 * steepness**0.7 + 0.3 * steepness**2
+    along_w = 3 + 40 * steepness**0.7 + 0.3 * steepness**2 + 120 / n**1.5
     orders: Floats = np.ceil(1.3 ** np.ceil(np.log([along_m, along_w]) / np.log(1.3))).T
     return orders
 

@@ -75,8 +75,10 @@ class Pool:
         places = np.arange(self.size - 1)
         others = places + (places >= np.arange(min(choices, self.size))[:, None])
         kept = np.arange(len(self))[:, None, None], order[:, others]
-        supports, weights = (part[kept].reshape(-1, self.size - 1) for part in (self.supports, self.weights))
-        return Pool(supports, _normalised(weights), np.zeros(len(supports)))
+        supports = self.supports[kept].reshape(-1, self.size - 1)
+        return Pool(
+            supports, _normalised(self.weights[kept].reshape(supports.shape)), np.zeros(len(supports))
+        )
 
     def rescored(self, covariance: Explicit) -> "Pool":
         values = [self._values(rows, products) for rows, products in self._products(covariance)]

@@ -1,0 +1,83 @@
+"""Each preset, run small, shows what its description says. Margins are several standard errors."""
+
+import numpy as np
+import pytest
+
+import spikelab
+
+
+def run(preset, *overrides):
+    study = spikelab.load_preset(preset, overrides=list(overrides))
+    table = spikelab.run(study, executor="threads", workers=1).table()
+    assert table["failed"].sum() == table["unconverged"].sum() == 0
+    return table
+
+
+def wide(table, metric="success", index="k", values="mean"):
+    return table[table["metric"] == metric].pivot(index=index, columns="estimator", values=values)
+
+
+def test_quickstart():
+    table = run("quickstart", "trials=60", "k=[4, 8]")
+    success, exact = wide(table), wide(table, values="theory")["dt"]
+    assert success["ct"][8] > success["pca"][8] + 0.2 > success["dt"][8] + 0.4
+    assert abs(success["dt"][4] - exact[4]) < 4 * np.sqrt(exact[4] * (1 - exact[4]) / 60)
+
+
+def test_ct_vs_dt():
+    success = wide(run("ct-vs-dt", "trials=20", "n=600", "k=[3, 14, 60]"))
+    assert success.to_numpy() == pytest.approx(np.array([[1, 1], [1, 0], [0, 0]]), abs=0.2)
+
+
+def test_ct_scaling():
+    success = wide(run("ct-scaling", "trials=20", "n=[300, 1200]", "c=[0.5, 2]"), index=["c", "n"])["ct"]
+    assert success[0.5].min() >= 0.7
+    assert success[2].max() <= 0.1
+
+
+def test_sdp_vs_dt():
+    table = run("sdp-vs-dt", "trials=30", "k=[1, 5]")
+    success, overlap = wide(table)["dt"], wide(table, "overlap")["sdp"]
+    assert min(success[1], overlap[1]) > 0.5 > max(success[5], overlap[5])
+    assert wide(table, "sdp_lambda1")["sdp"][5] > 0.85
+
+
+def test_strong_signal():
+    table = run("strong-signal", "trials=30", "n=600", "k=25")
+    assert wide(table)["pca"][25] > 0.8 > 0.1 > wide(table)["dt"][25]
+    overlap = table.query("estimator == 'pca' and metric == 'overlap'").iloc[0]
+    assert abs(overlap["mean"] - overlap["limit"]) < 4 * overlap["se"]
+
+
+def test_weak_signal():
+    success = wide(run("weak-signal", "trials=20", "k=6")).loc[6]
+    assert success["ct"] > 0.75 > 0.25 > max(success["dt"], success["pca"])
+
+
+def test_sdp_rank():
+    table = run("sdp-rank", "trials=8", "k=[2, 20]")
+    assert wide(table, "sdp_lambda1")["sdp"][2] > 0.85 > 0.75 > wide(table, "sdp_lambda1")["sdp"][20]
+    assert wide(table, "sdp_distance")["sdp"][20] > 0.9
+    assert wide(table, "overlap")["sdp"][20] < 0.5
+
+
+def test_sdp_value():
+    value = wide(run("sdp-value", "trials=4", "p=[36, 108]"), "sdp_value", ["p", "beta"])["sdp"]
+    for (p, beta), mean in value.items():
+        assert 1 + p / 36 < mean < (1 + np.sqrt(p / 36) + np.sqrt(beta)) ** 2
+    assert value[108, 0.8] == pytest.approx(value[108, 0], rel=0.05)
+
+
+def test_phase_diagram():
+    table = run("phase-diagram", "trials=20", "k=[2, 14]", "beta=[0.75, 3]")
+    works = wide(table, index=["k", "beta"])[["dt", "pca", "ct"]] > 0.6
+    assert works.loc[2, 0.75].tolist() == [True, False, True]
+    assert works.loc[14, 3].tolist() == [False, True, True]
+    assert not works.loc[14, 0.75].any()
+
+
+def test_frontier():
+    table = run("frontier", "trials=30", "k=5")
+    success = wide(table).loc[5]
+    assert wide(table, values="theory")["ceiling"][5] > 0.99
+    assert success["seeded"] > success["ct"] + 0.1 > success["dt"] + 0.3
