@@ -1,13 +1,15 @@
 """The reference route: cvxpy and SCS, held to the same certificate."""
 
-import numpy as np
+import signal
 
 from spikelab.spiked.sdp.certificate import Bracket
 from spikelab.spiked.sdp.projections import positive_factor
 
+SCS_INTERRUPTED = -5
+
 
 def scs(bracket: Bracket, tolerance: float, max_iterations: int) -> None:
-    """Narrow the bracket to the tolerance. SCS stops on its residuals, so they are tightened until it is."""
+    """Narrow the bracket to the tolerance. SCS stops on residuals, so they are tightened until it is."""
     import cvxpy as cp
 
     C = bracket.C
@@ -15,12 +17,17 @@ def scs(bracket: Bracket, tolerance: float, max_iterations: int) -> None:
     cone = X >> 0
     constraints = [cone, cp.trace(X) == 1, cp.sum(cp.abs(X)) <= bracket.k]
     problem = cp.Problem(cp.Maximize(cp.sum(cp.multiply(C, X))), constraints)
+    # The steps of Problem.solve, which itself would warn or raise at the iteration limit.
+    data, chain, inverse = problem.get_problem_data(cp.SCS)
     accuracy = tolerance
     while bracket.gap > tolerance and bracket.iterations < max_iterations:
-        problem.solve(
-            solver="SCS", eps=accuracy, max_iters=max_iterations - bracket.iterations, warm_start=True
-        )
-        bracket.iterations += max(problem.solver_stats.num_iters, 1)
-        bracket.offer_factor(positive_factor(X.value, len(C)))
-        bracket.offer_dual(C + cone.dual_value)
+        options = {"eps_abs": accuracy, "eps_rel": accuracy, "max_iters": max_iterations - bracket.iterations}
+        raw = chain.solve_via_data(problem, data, warm_start=True, solver_opts=options)
+        if raw["info"]["status_val"] == SCS_INTERRUPTED:
+            signal.raise_signal(signal.SIGINT)  # SCS has caught it in the program's place
+        bracket.iterations += max(raw["info"]["iter"], 1)
+        solution = chain.invert(raw, inverse)
+        if solution.primal_vars:
+            bracket.offer_factor(positive_factor(solution.primal_vars[X.id], len(C)))
+            bracket.offer_dual(C + solution.dual_vars[cone.id].reshape(C.shape))
         accuracy /= 4

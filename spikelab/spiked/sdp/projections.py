@@ -7,8 +7,11 @@ from spikelab.trial import Floats
 
 
 def positive_factor(M: Floats, expected_rank: int) -> Floats:
-    """V such that VVᵀ is the positive semidefinite matrix nearest to the symmetric M."""
-    if 8 * expected_rank <= len(M):
+    """V such that VVᵀ is the positive semidefinite matrix nearest to the symmetric M.
+
+    Its columns are eigenvectors, the leading one last. The expected rank only chooses the faster routine.
+    """
+    if 5 * expected_rank <= len(M):
         values, vectors, rank, _, failed = get_lapack_funcs("syevr", (M,))(
             M.T, range="V", vl=0, vu=np.inf, lower=1
         )
@@ -37,7 +40,7 @@ class Budget:
         sizes = np.abs(Z) / self._weights
         sizes.flat[diagonal] = 0
         limit = self._threshold(sizes) * self._weights
-        excess = np.maximum(np.minimum(Z, limit), -limit)
+        excess: Floats = np.maximum(np.minimum(Z, limit), -limit)
         excess.flat[diagonal] = self._trace * ((self._trace @ Z.diagonal() - 1) / (self._trace @ self._trace))
         return excess
 

@@ -8,6 +8,7 @@ from spikelab.errors import InputError, unknown
 from spikelab.spiked.sdp.certificate import EPSILON, Bracket
 from spikelab.spiked.sdp.conic import scs
 from spikelab.spiked.sdp.start import admm
+from spikelab.spiked.sdp.threads import one_blas_thread
 from spikelab.trial import Floats
 
 METHODS = {"admm": admm, "scs": scs}
@@ -36,8 +37,10 @@ class Solution:
     converged: bool
     """Whether `gap` is within the tolerance."""
     iterations: int
+    """Those on the whole matrix: 0 if a closed form or a working set was enough."""
 
 
+@one_blas_thread()
 def solve(
     S: Floats, k: float, tolerance: float = 1e-4, solver: str = "admm", max_iterations: int = MAX_ITERATIONS
 ) -> Solution:
@@ -45,18 +48,18 @@ def solve(
     S = np.asarray(S, dtype=np.float64)
     _check(S, k, tolerance, solver, max_iterations)
     C, shift, scale = _standardised(S)
-    bracket = Bracket(C, min(k, len(C)))
+    bracket = Bracket(C, float(min(k, len(C))))
     if bracket.gap > tolerance:
         METHODS[solver](bracket, tolerance, max_iterations)
 
     lambda1, vector = _leading_eigenpair(bracket.matrix)
     weights = np.linalg.eigvalsh(bracket.factor.T @ bracket.factor)
-    bound = scale * max(bracket.bound, bracket.value)
+    rounding = 4 * EPSILON * (abs(shift) + scale * bracket.k)
     return Solution(
         matrix=bracket.matrix,
         vector=vector,
         value=shift + scale * bracket.value,
-        bound=shift + bound + 4 * EPSILON * (abs(shift) + abs(bound)),
+        bound=shift + scale * max(bracket.bound, bracket.value) + rounding,
         gap=bracket.gap,
         lambda1=lambda1,
         rank=int((weights > RANK_THRESHOLD).sum()),

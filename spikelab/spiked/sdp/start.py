@@ -75,7 +75,7 @@ def _restricted(state: State, chosen: Indices) -> State:
 
 
 def _extended(part: State, chosen: Indices, C: Floats) -> State:
-    """A state on the chosen coordinates as one on all: X is zero elsewhere, and U cancels what it can of C."""
+    """A state on the chosen coordinates as one on all. Elsewhere X is zero and U cancels what it can."""
     level = float(np.abs(off_diagonal(part.dual)).max())
     dual = C.clip(-level, level)
 
