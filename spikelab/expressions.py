@@ -108,7 +108,7 @@ class Expression:
             def visit_Name(self, node: ast.Name) -> ast.AST:
                 if node.id not in scope:
                     return node
-                return ast.parse(repr(scope[node.id]), mode="eval").body
+                return ast.parse(repr(scope[node.id]).removesuffix(".0"), mode="eval").body
 
         return ast.unparse(Bind().visit(_tree(self.text))).replace(" ** ", "^")
 

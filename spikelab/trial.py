@@ -43,7 +43,7 @@ class Draw:
 def stream_checksum() -> str:
     """A checksum of a draw from every distribution in use. It changes if NumPy's streams do."""
     rng = Draw(0, 0).stream("checksum")
-    draws = [
+    draws: list[Any] = [
         rng.standard_normal(2000),
         rng.standard_normal(2000, dtype=np.float32),
         rng.chisquare(np.arange(1, 500)),

@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -31,3 +32,24 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are absent")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_plugins_left(monkeypatch):
+    from spikelab.study import catalog
+
+    monkeypatch.setattr(catalog, "registered", {kind: {} for kind in catalog.EXPERIMENTS})
+
+
+@pytest.fixture
+def command(capfd, tmp_path, monkeypatch):
+    """Carry out a command line in this process and a scratch folder; gives status, output and messages."""
+    from spikelab.cli import execute
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.setenv("TERM", "xterm")
+    handlers = {each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
+    yield lambda *arguments: (execute(list(map(str, arguments))), *capfd.readouterr())
+    for number, handler in handlers.items():
+        signal.signal(number, handler)

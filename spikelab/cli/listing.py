@@ -47,7 +47,7 @@ def runs(options: Namespace) -> int:
         "title",
         "path",
     )
-    records = [
+    records: list[dict[str, Any]] = [
         run._asdict()
         | {
             "trials_done": run.trials_done,

@@ -54,7 +54,7 @@ def declare(parser: argparse.ArgumentParser, action: str, *options: str) -> argp
     return parser
 
 
-def _commands() -> tuple[Parser, dict[str, argparse.ArgumentParser]]:
+def _commands() -> tuple[Parser, dict[str, Parser]]:
     from spikelab.cli.fit_options import add_fit_commands
 
     parser = Parser(

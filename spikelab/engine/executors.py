@@ -1,5 +1,6 @@
 """Where tasks run. The runner needs only `submit`, so every executor gives the same numbers."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -17,6 +18,7 @@ from spikelab.study.study import Study
 from spikelab.text import counted
 
 _BLAS_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_PR_SET_PDEATHSIG = 1
 _TERMINAL_SIGNALS = {signal.SIGINT, signal.SIGHUP, signal.SIGTERM}
 
 
@@ -122,6 +124,9 @@ def _become_worker(parent: int) -> None:
     with open(os.devnull, "r+b") as nowhere:  # noqa: PTH123
         for descriptor in (0, 1, 2):
             os.dup2(nowhere.fileno(), descriptor)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+    if sys.platform == "linux":  # the kernel acts even while a solve holds the GIL
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -54,13 +54,7 @@ def record(study: Study) -> Revision:
 def recall(store: Store, revision: Revision) -> tuple[Preset, list[Estimator]]:
     """The preset, and its plug-ins without their code."""
     try:
-        plugins = [
-            Estimator(
-                **_tuples(each)
-                | {"options": tuple(Parameter(**_tuples(option)) for option in each["options"])}
-            )
-            for each in json.loads(revision.plugins)
-        ]
+        plugins = [_declared(**each) for each in json.loads(revision.plugins)]
         return Preset(
             revision.preset, revision.preset_name, attachments=json.loads(revision.attachments)
         ), plugins
@@ -68,5 +62,6 @@ def recall(store: Store, revision: Revision) -> tuple[Preset, list[Estimator]]:
         raise store.damaged(error) from None
 
 
-def _tuples(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
+def _declared(options: list[dict[str, Any]], metrics: list[str], **fields: Any) -> Estimator:
+    parameters = (Parameter(choices=tuple(each.pop("choices")), **each) for each in options)
+    return Estimator(metrics=tuple(metrics), options=tuple(parameters), **fields)

@@ -114,8 +114,8 @@ class StoredTrials:
                 joined[-1][1] = max(joined[-1][1], chunk.first + chunk.size)
             else:
                 joined.append([chunk.first, chunk.first + chunk.size])
-        held = [(self._match(block).series, *span) for block, joined in spans.items() for span in joined]
-        edges = sorted({0, trials, *(min(edge, trials) for _, *span in held for edge in span)})
+        held = [(self._match(block).series, a, b) for block, joined in spans.items() for a, b in joined]
+        edges = sorted({0, trials, *(min(edge, trials) for _, a, b in held for edge in (a, b))})
         groups = [np.array(group) for group in self._study.groups]
         gaps: list[Gap] = []
         open_ended: dict[tuple[tuple[int, ...], int], int] = {}

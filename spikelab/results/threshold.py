@@ -109,7 +109,7 @@ def _resampled_means(values: Floats, rng: np.random.Generator) -> Floats:
     )
     weights = (rng.multinomial(counts.sum(), counts / counts.sum()) for _ in range(RESAMPLES))
     sums, sizes = np.hsplit(np.array([patterns @ each for each in weights]), 2)
-    return np.where(sizes > 0, sums / np.maximum(sizes, 1), np.nanmean(values, axis=1))
+    return np.asarray(np.where(sizes > 0, sums / np.maximum(sizes, 1), np.nanmean(values, axis=1)))
 
 
 def _crossing(x: Floats, rising: Floats, level: float) -> float:

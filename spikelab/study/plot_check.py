@@ -48,6 +48,20 @@ def plotted(choices: tuple[str, ...], study: "Study", key: str) -> list[tuple[st
     return list(dict.fromkeys(pairs)) or default
 
 
+def _check_expression(text: str, study: "Study", key: str, must_hold: bool) -> None:
+    """It must have a value in some row, so that no run ends in a plot that cannot be drawn."""
+    expression = parse(text, key)
+    expression.check_names(list(study.columns), key)
+    problem = InputError(f"'{text}' leaves no cell to draw", key)
+    for row in study.rows:
+        try:
+            if expression(row.point, key) or not must_hold:
+                return
+        except InputError as error:
+            problem = error
+    raise problem
+
+
 def check_plot(plot: PlotSettings, study: "Study") -> None:
     heatmap = plot.kind == "heatmap"
     if heatmap and len(study.axes) < 2:
@@ -56,5 +70,5 @@ def check_plot(plot: PlotSettings, study: "Study") -> None:
         raise InputError("must be one axis in a heat map; the metric goes in color", "plot.y")
     for name, text in (("x", plot.x), ("y", plot.y[0] if heatmap and plot.y else ""), ("where", plot.where)):
         if text and text not in study.columns:
-            parse(text, f"plot.{name}").check_names(list(study.columns), f"plot.{name}")
+            _check_expression(text, study, f"plot.{name}", must_hold=name == "where")
     plotted(plot.metrics, study, "plot.color" if heatmap else "plot.y")

@@ -1,0 +1,69 @@
+import csv
+import io
+import json
+
+import pandas as pd
+import pytest
+
+import spikelab
+from spikelab.results.digits import with_error
+from spikelab.results.formats import table_text
+from tests.support import REGRESSION, assert_same_numbers, run
+
+HOSTILE = "=cmd|'x'!A1 50% a_b \\input{x} <b>\x1b[2J β"
+
+
+@pytest.mark.parametrize(
+    ("mean", "se", "text"),
+    [
+        (0.50531, 0.0129, "0.505 ± 0.013"),
+        (0.50531, 0.00996, "0.505 ± 0.010"),
+        (1234.5, 260, "1230 ± 260"),
+        (3.217e-9, 4.1e-11, "(3.217 ± 0.041)e-9"),
+        (1.0, 0.0, "1"),
+        (2.34567e-7, float("nan"), "2.346e-7"),
+    ],
+)
+def test_digits_match_the_standard_error(mean, se, text):
+    assert with_error(mean, se) == text
+
+
+def test_csv_keeps_every_bit_and_json_is_valid_with_infinities(tmp_path):
+    result = run(text=REGRESSION)
+    spikelab.export(result, *(tmp_path / f"t.{suffix}" for suffix in ("csv", "tsv", "json")))
+    for name, separator in (("t.csv", ","), ("t.tsv", "\t")):
+        read = pd.read_csv(tmp_path / name, sep=separator, converters={"mean": float})
+        assert read["mean"].tolist() == result.table()["mean"].tolist()
+    records = json.loads((tmp_path / "t.json").read_text(), parse_constant=pytest.fail)
+    peak = next(each for each in records if each["p"] == 12 and each["metric"] == "risk")
+    assert (peak["theory"], peak["se"], peak["trials"]) == ("inf", None, 12)
+
+
+def test_users_text_stays_text():
+    table = run(f"dt.label={HOSTILE}").table()
+    texts = {suffix: table_text(table, suffix) for suffix in (".csv", ".json", ".md", ".tex")}
+    assert not any("\x1b" in text for text in texts.values())
+    assert next(csv.DictReader(io.StringIO(texts[".csv"])))["estimator"].startswith("'=cmd")
+    assert json.loads(texts[".json"])[0]["estimator"] == HOSTILE
+    assert r"=cmd\|'x'\!A1 50% a_b \\input{x} \<b\>" in texts[".md"]
+    assert r"50\% a\_b \textbackslash{}input\{x\}" in texts[".tex"] and r"$\beta$" in texts[".tex"]
+    assert table_text(pd.DataFrame({"@x": [-1.5]})) == "'@x\n-1.5\n"
+
+
+def test_latex_puts_estimators_side_by_side():
+    lines = table_text(run().table("overlap", "dt,ct"), ".tex").splitlines()
+    start = lines.index(r"\toprule")
+    assert lines[start + 1 : start + 4] == [r" & dt & ct \\", r"k & overlap & overlap \\", r"\midrule"]
+    assert [line.count(r"\pm") for line in lines[start + 4 : -2]] == [2, 2, 2]
+
+
+def test_raw_trials_stream_with_one_header(tmp_path):
+    spikelab.export(run(), tmp_path / "raw.csv", raw=True, metric="overlap", where="k=4")
+    raw = pd.read_csv(tmp_path / "raw.csv")
+    assert raw["trial"].tolist() == list(range(12)) * 3 and raw["value"].between(0, 1).all()
+
+
+def test_the_exported_preset_reproduces_the_run(tmp_path):
+    result = run("seed=5", "k=3, 5", "ct.threshold=1/k")
+    spikelab.export(result, tmp_path / "again.toml")
+    assert_same_numbers(spikelab.run(tmp_path / "again.toml", executor="threads").table(), result.table())

@@ -1,0 +1,65 @@
+"""Small studies and real command lines, for tests of every layer."""
+
+import subprocess
+import sys
+import time
+
+import pandas as pd
+
+import spikelab
+from spikelab.study.overrides import overridden
+from spikelab.study.preset import Preset
+from spikelab.study.study import resolve
+
+SPIKED = """\
+trials = 12
+
+[model]
+kind = "spiked"
+n = 40
+p = 30
+k = [2, 4, 6]
+beta = 3
+"""
+REGRESSION = """\
+trials = 12
+
+[model]
+kind = "regression"
+n = 12
+N = 30
+kappa = 1
+"""
+COMMAND = [sys.executable, "-m", "spikelab"]
+
+
+def study(*overrides, text=SPIKED):
+    return resolve(overridden(Preset(text), overrides))
+
+
+def run(*overrides, text=SPIKED):
+    return spikelab.run(study(*overrides, text=text), executor="threads", workers=1)
+
+
+def resume(stored, *overrides):
+    return spikelab.resume(stored, overrides=overrides, executor="threads", workers=1)
+
+
+def assert_same_numbers(one, other):
+    """Equal to the last bit, `seconds` aside."""
+    one, other = (table[table["metric"] != "seconds"].reset_index(drop=True) for table in (one, other))
+    assert len(one) > 0
+    pd.testing.assert_frame_equal(one, other, check_exact=True)
+
+
+def start(*arguments, **options):
+    piped = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL, "text": True}
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], **piped | options)
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
