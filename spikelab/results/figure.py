@@ -1,7 +1,10 @@
 """What a plot shows, apart from how it is drawn. One description feeds console, command line and files."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
+
+import numpy as np
 
 from spikelab.trial import Floats, Indices
 
@@ -68,6 +71,11 @@ class LinePlot:
     slices: dict[str, Slice] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """Short remarks to show under the plot."""
+
+    @cached_property
+    def stops(self) -> Floats:
+        """Every x at which some curve has a point, ascending."""
+        return np.unique(np.concatenate([np.zeros(0), *(curve.x for curve in self.curves)]))
 
 
 @dataclass(frozen=True)

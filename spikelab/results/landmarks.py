@@ -1,7 +1,8 @@
 """A study's thresholds, optima and bounds."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,14 @@ def drawn(
                     marks[key] = Mark(landmark.name, float(f"{place:.12g}"), level)
             elif level is not None and np.isfinite(position):
                 levels.setdefault(" ".join([landmark.name, *tags]), {})[position] = level
-    found = Drawn(list(dict.fromkeys(marks.values())))
+    distinct = {mark: key for key, mark in marks.items()}
+    namesakes = Counter(mark.label for mark in distinct)
+    found = Drawn(
+        [
+            replace(mark, label=" ".join(key)) if namesakes[mark.label] > 1 else mark
+            for mark, key in distinct.items()
+        ]
+    )
     for label, curve in levels.items():
         xs, ys = np.array(sorted(curve.items())).T
         found.bounds[label] = Curve(0, "bound", xs, ys, rows=np.zeros(0, dtype=np.intp))

@@ -1,0 +1,149 @@
+"""A grid of terminal cells, and the lines of text that go around a plot."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+
+from spikelab.results.axes import shown
+from spikelab.results.figure import Figure
+from spikelab.results.render.look import Look
+
+PLAIN, BOLD = Style(), Style(bold=True)
+Target = tuple[Literal["series", "slice"], str]
+
+
+class Item(NamedTuple):
+    """Pieces of text that stay on one line."""
+
+    pieces: Sequence[tuple[str, Style]]
+    target: Target | None = None
+
+    @property
+    def width(self) -> int:
+        return sum(cell_len(text) for text, _ in self.pieces)
+
+
+class Area(NamedTuple):
+    """Where data are drawn, and the cursor position that each of its columns and rows stands for."""
+
+    left: int
+    top: int
+    columns: Sequence[int]
+    rows: Sequence[int]
+
+
+class Canvas:
+    def __init__(self, width: int, height: int, look: Look) -> None:
+        self.width, self.height, self.look = width, height, look
+        self.cells = [[(" ", PLAIN)] * width for _ in range(height)]
+        self.areas: list[Area] = []
+        self.targets: dict[tuple[int, int], Target] = {}
+
+    def put(self, column: int, row: int, text: str, style: Style = PLAIN) -> None:
+        """Write from a cell rightwards. What does not fit is left out."""
+        if not (0 <= row < self.height and column >= 0):
+            return
+        line = self.cells[row]
+        for character in text:
+            size = cell_len(character)
+            if size and column + size <= self.width:
+                line[column : column + size] = [(character, style), ("", style)][:size]
+            column += size
+
+    def is_free(self, column: int, row: int, size: int = 1) -> bool:
+        inside = 0 <= row < self.height and 0 <= column <= self.width - size
+        return inside and all(text == " " for text, _ in self.cells[row][column : column + size])
+
+    def put_if_free(self, column: int, row: int, text: str, style: Style = PLAIN, gap: int = 0) -> bool:
+        """Write only where nothing is, nor within `gap` cells to the left."""
+        gap = min(gap, max(column, 0))
+        if free := self.is_free(column - gap, row, cell_len(text) + gap):
+            self.put(column, row, text, style)
+        return free
+
+    def cropped(self, text: str, width: int) -> str:
+        text, dots = self.look.fitted(text), self.look.pick("…", "..")
+        return text if cell_len(text) <= width else set_cell_size(text, max(width - len(dots), 0)) + dots
+
+    def heading(self, label: str, title: str) -> int:
+        """The y axis's label and the title, on one row where they fit or rows are scarce. Returns the rows."""
+        label, title = self.cropped(label, self.width), self.cropped(title, self.width)
+        start = cell_len(label) + 3
+        apart = start + cell_len(title) > self.width and self.height >= 20 and bool(title)
+        self.put(0, apart, label, self.look.muted)
+        start = 0 if apart else start
+        title = self.cropped(title, self.width - start)
+        self.put(max((self.width - cell_len(title)) // 2, start), 0, title, BOLD)
+        return 1 + apart
+
+    def footing(self, figure: Figure, legend: Sequence[Item]) -> int:
+        """The legend, slices and, with room, notes, on the lowest rows. Returns how many rows they take."""
+        look = self.look
+        items = list(legend)
+        for name, each in figure.slices.items():
+            place = f" ({each.values.index(each.chosen) + 1} of {len(each.values)})"
+            pieces = [(look.fitted(f"{name} = {shown(each.chosen)}"), BOLD), (place, look.muted)]
+            items.append(Item(pieces, ("slice", name)))
+        lines = list(_flowed(items, self.width))
+        for note in figure.notes:
+            wrapped = textwrap.wrap(look.fitted(note), self.width)
+            if len(lines) + len(wrapped) <= self.height // 4 - 1:
+                lines += [[Item([(line, look.muted)])] for line in wrapped]
+        lines = lines[: 2 * self.height // 5]
+        for row, line in enumerate(lines, self.height - len(lines)):
+            column = 0
+            for item in line:
+                if item.target:
+                    self.targets |= {(column + step, row): item.target for step in range(item.width)}
+                for text, style in item.pieces:
+                    self.put(column, row, text, style)
+                    column += cell_len(text)
+                column += 2
+        return len(lines)
+
+    def cursor_at(self, column: int, row: int) -> tuple[int, int] | None:
+        for left, top, columns, rows in self.areas:
+            if 0 <= column - left < len(columns) and 0 <= row - top < len(rows):
+                return columns[column - left], rows[row - top]
+        return None
+
+    def lines(self) -> list[list[Segment]]:
+        """Each row in as few runs as can be: a blank joins the run before it, whatever its colour."""
+        return [
+            [
+                Segment("".join(text for text, _ in run), style)
+                for style, run in groupby(_joined(row), lambda cell: cell[1])
+            ]
+            for row in self.cells
+        ]
+
+    def text(self) -> Text:
+        rows = [Text.assemble(*((text, style or "") for text, style, _ in line)) for line in self.lines()]
+        for row in rows:
+            row.rstrip()
+        return Text("\n", no_wrap=True).join(rows)
+
+
+def _joined(row: Sequence[tuple[str, Style]]) -> Iterator[tuple[str, Style]]:
+    last = PLAIN
+    for text, style in row:
+        if style is not PLAIN or text != " " or last.bgcolor or last.reverse or last.strike:
+            last = style
+        yield text, last
+
+
+def _flowed(items: Sequence[Item], width: int) -> Iterator[list[Item]]:
+    line: list[Item] = []
+    for item in items:
+        if line and sum(each.width + 2 for each in line) + item.width > width:
+            yield line
+            line = []
+        line.append(item)
+    if line:
+        yield line

@@ -1,0 +1,53 @@
+"""The legend of a line plot. Under a cursor it reads the values off the curves."""
+
+import numpy as np
+from rich.style import Style
+
+from spikelab.results.figure import Curve, LinePlot
+from spikelab.results.render.canvas import BOLD, PLAIN, Canvas, Item
+from spikelab.results.render.look import View
+from spikelab.results.render.scale import number
+
+DOUBTFUL = "?"
+_SAMPLES = {"theory": ("⠂⠂⠂", "---"), "limit": ("⠒ ⠒", "~ ~"), "bound": ("⠒⠂⠒", "===")}
+
+
+def legend(canvas: Canvas, plot: LinePlot, view: View, x: float | None) -> list[Item]:
+    look = canvas.look
+    items = []
+    if x is not None:
+        value = plot.x.names[int(x)] if plot.x.names else number(x, 6)
+        items.append(Item([(look.fitted(f"{plot.x.label} = {value}").ljust(len(plot.x.label) + 9), BOLD)]))
+    for group, label in enumerate(plot.legend):
+        curves = [curve for curve in plot.curves if curve.group == group]
+        name = canvas.cropped(label, min(32, canvas.width - 2))
+        marker = look.marker(group, hollow=all(curve.role != "simulation" for curve in curves))
+        if label in view.hidden:
+            pieces = [(look.pick("·", "-") + " ", look.faint), (name, look.faint + Style(strike=True))]
+        else:
+            pieces = [(f"{marker} ", look.series(group)), (name, PLAIN if curves else look.muted)]
+            if x is not None:
+                pieces += [_reading(canvas, curve, x) for curve in curves]
+        items.append(Item(pieces, ("series", label)))
+    if x is None:
+        shown = [curve for curve in plot.curves if plot.legend[curve.group] not in view.hidden]
+        keys = [(look.pick(*_SAMPLES[role]), role) for role in _SAMPLES if any(c.role == role for c in shown)]
+        if any(curve.low is not None and np.isfinite(curve.low).any() for curve in shown):
+            keys.append((look.pick("⡇", "|"), "95%"))
+        if any(curve.doubtful is not None and curve.doubtful.any() for curve in shown):
+            keys.append((DOUBTFUL, "heavy tails"))
+        items += [Item([(f"{sample} {meaning}", look.muted)]) for sample, meaning in keys]
+    return items
+
+
+def _reading(canvas: Canvas, curve: Curve, x: float) -> tuple[str, Style]:
+    """Padded, so that the legend keeps its shape while the cursor moves."""
+    simulated = curve.role == "simulation"
+    text = ""
+    for at in np.flatnonzero((curve.x == x) & ~np.isnan(curve.y))[:1]:
+        text = number(curve.y[at]) if simulated else f"{curve.role} {number(curve.y[at])}"
+        if curve.low is not None and curve.high is not None and np.isfinite(curve.low[at]):
+            text += f" [{number(curve.low[at], 3)}, {number(curve.high[at], 3)}]"
+        if curve.doubtful is not None and curve.doubtful[at]:
+            text += DOUBTFUL
+    return f" {text}".ljust(26 if simulated else 16), PLAIN if simulated else canvas.look.muted

@@ -1,0 +1,144 @@
+"""A line plot in terminal cells. Theory is drawn first, so that it never hides the simulation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from rich.cells import cell_len
+from rich.style import Style
+
+from spikelab.results.figure import Curve, LinePlot, Mark
+from spikelab.results.render.canvas import BOLD, Area, Canvas
+from spikelab.results.render.frame import Frame
+from spikelab.results.render.legend import DOUBTFUL, legend
+from spikelab.results.render.look import View
+from spikelab.results.render.raster import Stroke, raster, strokes
+from spikelab.results.render.scale import Scale, scale
+from spikelab.trial import Indices
+
+# From back to front: the dashes, the character where there is no braille, and how far the colour fades.
+_PENS = {
+    "earlier": ("", ".", 0.65),
+    "bound": ("xxxx  x  ", "=", 0.1),
+    "limit": ("xxx   ", "~", 0.2),
+    "theory": ("x ", "-", 0.1),
+    "simulation": ("", ".", 0.0),
+}
+MARKER_SPACING = 7
+
+
+def paint_lines(canvas: Canvas, plot: LinePlot, view: View) -> None:
+    stops = plot.stops
+    cursor = float(stops[min(view.cursor[0], len(stops) - 1)]) if view.cursor and len(stops) else None
+    top = canvas.heading(plot.y.label, plot.title)
+    rows = max(2, canvas.height - top - 3 - canvas.footing(plot, legend(canvas, plot, view, cursor)))
+    y = scale(plot.y, rows, 2.4 if rows < 20 else 4, widen=True)
+    y_ticks = _ticks(canvas, y)
+    left = max(map(cell_len, y_ticks.values()), default=0) + 1
+    frame = Frame(left, top, canvas.width - left, rows)
+    x = scale(plot.x, frame.columns, 8 if frame.columns < 70 else 11)
+    frame.draw(canvas, _ticks(canvas, x), y_ticks)
+    frame.name_x(canvas, plot.x.label)
+
+    field = _Field(canvas, frame, x, y)
+    curves = [curve for curve in plot.curves if plot.legend[curve.group] not in view.hidden]
+    earlier = [
+        curve
+        for each in view.earlier
+        if (each.x.label, each.y.label) == (plot.x.label, plot.y.label)
+        for curve in each.curves
+        if curve.role == "simulation" and each.legend[curve.group] not in view.hidden
+    ]
+    field.lines([("earlier", curve) for curve in earlier] + [(curve.role, curve) for curve in curves])
+    leading = {curve.group: curve for curve in reversed(curves)}  # a group's simulation, else its theory
+    for curve in reversed(leading.values()):
+        field.markers(curve)
+    if cursor is not None:
+        field.upright(cursor, canvas.look.pick("│", "!"), BOLD)
+    for mark in plot.marks:
+        field.mark(mark)
+    for mark in plot.marks:
+        field.upright(mark.x, canvas.look.pick("┊", ":"), canvas.look.faint)
+    places = x.place(stops)
+    if len(places):
+        nearest = np.searchsorted((places[1:] + places[:-1]) / 2, np.arange(frame.columns))
+        canvas.areas.append(Area(left, top, nearest.tolist(), [0] * rows))
+
+
+def _ticks(canvas: Canvas, axis: Scale) -> dict[int, str]:
+    cells = {axis.cell(value): canvas.cropped(label, 12) for value, label in axis.ticks.items()}
+    return {cell: label for cell, label in cells.items() if cell is not None}
+
+
+@dataclass
+class _Field:
+    """The inside of the axes."""
+
+    canvas: Canvas
+    frame: Frame
+    x: Scale
+    y: Scale
+
+    def lines(self, curves: Sequence[tuple[str, Curve]]) -> None:
+        look, frame = self.canvas.look, self.frame
+        inks: dict[Style, int] = {}
+        drawn: list[Stroke] = []
+        for role, curve in sorted(curves, key=lambda each: list(_PENS).index(each[0])):
+            dashes, character, fade = _PENS[role]
+            ink = inks.setdefault(look.series(curve.group, fade), len(inks))
+            x, y = self.x.place(curve.x), self.y.place(curve.y)
+            x[(x < -frame.columns) | (x > 2 * frame.columns)] = np.nan
+            if role == "simulation" and curve.low is not None and curve.high is not None:
+                at = self._marked(curve)
+                low = np.where(self.y.log & (curve.low[at] <= 0), 0, self.y.place(curve.low[at]))
+                for column, *ends in zip(x[at], low, self.y.place(curve.high[at]), strict=True):
+                    if ends[1] - ends[0] >= 0.5:
+                        bar = np.full(2, column), np.array(ends)
+                        drawn += strokes(*bar, frame.rows, look.pick("braille", "|"), ink)
+            pen = look.pick("braille", character)
+            drawn += strokes(x, y, frame.rows, pen, ink, dashes if pen == "braille" else dashes and "x ")
+        styles = list(inks)
+        for column, row, character, ink in raster(tuple(drawn), frame.columns, frame.rows):
+            self.canvas.cells[frame.top + row][frame.left + column] = (character, styles[ink])
+
+    def _marked(self, curve: Curve) -> Indices:
+        """The points that get a marker: all if there is room, else some, staggered between the groups."""
+        places = self.x.place(curve.x)
+        known = np.flatnonzero(np.isfinite(places + self.y.place(curve.y)))
+        spacing = MARKER_SPACING * (1 if curve.role == "simulation" else 2)
+        if len(known) <= self.frame.columns / (2 if curve.role == "simulation" else spacing):
+            return known
+        return known[np.unique((places[known] + 3 * curve.group) // spacing, return_index=True)[1]]
+
+    def markers(self, curve: Curve) -> None:
+        look = self.canvas.look
+        marker = look.marker(curve.group, hollow=curve.role != "simulation")
+        for at in self._marked(curve).tolist():
+            doubtful = curve.doubtful is not None and curve.doubtful[at]
+            self._point(curve.x[at], curve.y[at], DOUBTFUL if doubtful else marker, look.series(curve.group))
+
+    def _point(self, x: float, y: float, marker: str, style: Style) -> None:
+        column, row = self.x.cell(x), self.y.cell(y)
+        if column is not None and row is not None:
+            self.canvas.put(
+                self.frame.left + column, self.frame.top + self.frame.rows - 1 - row, marker, style
+            )
+
+    def upright(self, x: float, character: str, style: Style) -> None:
+        """A vertical line behind the curves."""
+        if (column := self.x.cell(x)) is not None:
+            for row in range(self.frame.top, self.frame.top + self.frame.rows):
+                self.canvas.put_if_free(self.frame.left + column, row, character, style)
+
+    def mark(self, mark: Mark) -> None:
+        """A landmark's point, and its label on the highest row that has room."""
+        canvas, frame, look = self.canvas, self.frame, self.canvas.look
+        if (column := self.x.cell(mark.x)) is None:
+            return
+        if mark.y is not None:
+            self._point(mark.x, mark.y, look.pick("╳", "X"), BOLD)
+        label = look.fitted(mark.label)
+        starts = [start for start in (column + 1, column - cell_len(label)) if start >= 0]
+        for row in range(frame.top, frame.top + frame.rows):
+            if any(canvas.put_if_free(frame.left + start, row, label, look.muted) for start in starts):
+                return
