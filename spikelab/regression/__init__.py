@@ -157,7 +157,7 @@ def check(cell: Cell) -> None:
 
 def memory(jobs: Sequence[Job]) -> float:
     """The draw, and the working arrays of the costliest estimator."""
-    n, N = jobs[0].cell["n"], jobs[0].cell["N"]
+    n, N = int(jobs[0].cell["n"]), int(jobs[0].cell["N"])
     rows, work = 0, 0
     for cell, estimator, options in jobs:
         if estimator.function:

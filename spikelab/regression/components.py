@@ -24,7 +24,7 @@ class Components:
     def without_rounding_noise(self) -> "Components":
         """The components within the numerical rank, by the rule of `numpy.linalg.matrix_rank`."""
         noise = max(len(self.left), len(self.directions)) * np.finfo(float).eps
-        return self.first(np.count_nonzero(self.singular_values > noise * self.singular_values[:1]))
+        return self.first(int(np.sum(self.singular_values > noise * self.singular_values[:1])))
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Path:
     """Features by components."""
     weights: Floats
     """Labelled rows by components."""
+    coupling: Floats | None = None
+    """weightsᵀ · scores, free of the cancellation in that product. None where it is diagonal."""
 
     def coefficients(self, y: Floats, count: int) -> Floats:
         """The least-squares coefficients of the features, from the first `count` components."""
@@ -73,14 +75,16 @@ def regression_path(components: Components, labelled: int | None = None) -> Path
     square, count = triangle.shape
     inverse = solve_triangular(triangle[:, :square], np.eye(square)) / values[:square, None]
     steps = directions[:, :square] @ inverse
+    scores = triangle * values
     if count == square:
-        return Path(steps, basis)
+        return Path(steps, basis, scores)
 
     # After that, each adds a vector to the scores' null space, along which the fit is shortened.
-    null = qr(
-        np.vstack([-np.eye(count - square), inverse @ triangle[:, square:] * values[square:]]),
-        mode="economic",
-    )[0]
-    null = np.roll(null, square, axis=0)
-    weights = -basis @ (inverse.T @ null[:square])
-    return Path(np.hstack([steps, directions @ null]), np.hstack([basis, weights]))
+    solved = inverse @ scores[:, square:]
+    null = np.roll(qr(np.vstack([-np.eye(count - square), solved]), mode="economic")[0], square, axis=0)
+    back = -null[:square].T
+    return Path(
+        np.hstack([steps, directions @ null]),
+        np.hstack([basis, basis @ (back @ inverse).T]),
+        np.vstack([scores, np.hstack([back, back @ solved])]),
+    )

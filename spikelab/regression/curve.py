@@ -9,8 +9,10 @@ from spikelab.regression.features import Features
 from spikelab.regression.numerics import interpolation_nodes, interpolation_weights, positions, sums_after
 from spikelab.trial import Floats, Indices
 
-_SPAN_COST = 2.5
+_SPAN_COST = 1.5
 """The cost of going n features on from an anchor, in anchors."""
+_SHORTEST_REACH = 100
+"""For a smaller n, an anchor's cost is Python's and no longer falls."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class _Pass:
     """Points that are read off the curves from one anchor at a few penalties."""
 
     points: Indices
+    first: int
     last: int
     penalties: Floats
     weights: Floats
@@ -26,7 +29,7 @@ class _Pass:
 
 @dataclass(frozen=True)
 class _Span:
-    first: int
+    anchor: int
     last: int
     passes: list[_Pass]
 
@@ -46,54 +49,60 @@ class Curve:
         parts = np.zeros((2, len(self.p)))
         if self.ordinary.any():
             parts[:, self.ordinary] = features.least_squares()[:, self.p[self.ordinary]]
-        anchors = features.anchors((span.first, span.last) for span in self.spans)
+        anchors = features.anchors((span.anchor, span.last) for span in self.spans)
         for span, anchor in zip(self.spans, anchors, strict=False):
             for each in span.passes:
-                steps = self.p[each.points] - span.first
+                steps = self.p[each.points] - each.first
                 for penalty, weights in zip(each.penalties, each.weights.T, strict=True):
-                    parts[:, each.points] += weights * anchor.curve(penalty, each.last)[:, steps]
+                    parts[:, each.points] += weights * anchor.curve(penalty, each.first, each.last)[:, steps]
         return np.maximum(parts, 0)
 
     def _spans(self, points: Indices) -> Iterator[_Span]:
-        """Cut points, in order of p, into spans that one anchor serves."""
+        """Cut points, in order of p, into spans that one anchor serves. Sparse points get an anchor each."""
         p, left_out = self.p[points], sums_after(self.eigenvalues)
         start = 0
         while start < len(points):
             first = int(p[start])
             stop = int(np.searchsorted(p, self._reach(first, left_out), side="right"))
-            members, last = points[start:stop], int(p[stop - 1])
-            passes = self._passes(members)
-            curves = sum(len(each.penalties) for each in passes)
+            members = points[start:stop]
+            span = self._span(members)
+            curves = sum(len(each.penalties) for each in span.passes)
             apart = [members[same] for same in positions(p[start:stop].tolist()).values()]
             cost_apart = sum(min(curves, len(set(self.penalties[same]))) for same in apart)
-            if cost_apart > curves * (1 + _SPAN_COST * (last - first) / self.rows) or self.rows < 64:
-                yield _Span(first, last, passes)
+            if cost_apart > curves * (1 + _SPAN_COST * (span.last - first) / max(self.rows, _SHORTEST_REACH)):
+                yield span
             else:
-                for same in apart:
-                    yield _Span(int(self.p[same[0]]), int(self.p[same[0]]), self._passes(same))
+                yield from map(self._span, apart)
             start = stop
 
     def _reach(self, p: int, left_out: Floats) -> int:
-        """How far an anchor is trusted. Its curve is a sum of changes, so it must not fall by many digits."""
+        """Where a span from p ends. Below n, before the risk falls by many digits; above, where it pays."""
         if p <= self.n:
             return max(p, min(self.n, int(np.searchsorted(-left_out, -1e-3 * left_out[p])) - 1))
-        return min(self.n + 32 * (p - self.n), p + max(self.n, 128))
+        return p + 3 * max(self.n, _SHORTEST_REACH) // 2
 
-    def _passes(self, points: Indices) -> list[_Pass]:
-        """The risk is smooth in log(penalty), so a few curves give every penalty in a range."""
-        with np.errstate(divide="ignore"):
-            logs = np.log(self.penalties[points])
+    def _span(self, points: Indices) -> _Span:
+        first, last = int(self.p[points].min()), int(self.p[points].max())
+        # Removing a feature is stable only while the rest still span the rows.
+        anchor = first if first <= self.n else (first + last + 1) // 2
         passes = []
-        for close in positions(np.floor((logs - logs.max(initial=-700)) / -3).tolist()).values():
-            members = points[close]
-            penalties, which = np.unique(self.penalties[members], return_inverse=True)
-            if len(penalties) > 2:
-                nodes = interpolation_nodes(logs[close].min(), logs[close].max(), 1e-10)
-                if len(nodes) < len(penalties):
-                    weights = interpolation_weights(nodes, logs[close])
-                    passes.append(_Pass(members, int(self.p[members].max()), np.exp(nodes), weights))
-                    continue
-            for index, same in positions(which.tolist()).items():
-                last = int(self.p[members[same]].max())
-                passes.append(_Pass(members[same], last, penalties[[index]], np.ones((len(same), 1))))
-        return passes
+        for members, penalties, weights in _interpolations(self.penalties[points]):
+            p = np.append(self.p[points[members]], anchor)
+            passes.append(_Pass(points[members], int(p.min()), int(p.max()), penalties, weights))
+        return _Span(anchor, last, passes)
+
+
+def _interpolations(penalties: Floats) -> Iterator[tuple[Indices, Floats, Floats]]:
+    """Groups of the penalties, each with the penalties to compute and their weights.
+
+    The risk is smooth in log(penalty), so a few curves give every penalty in a range, to ten digits.
+    """
+    logs = np.log(np.maximum(penalties, np.finfo(float).tiny))
+    for close in positions(((logs.max() - logs) // 3).tolist()).values():
+        nodes = interpolation_nodes(logs[close].min(), logs[close].max(), 1e-10)
+        distinct = positions(penalties[close].tolist())
+        if len(nodes) < len(distinct):
+            yield close, np.exp(nodes), interpolation_weights(nodes, logs[close])
+        else:
+            for penalty, same in distinct.items():
+                yield close[same], np.array([penalty]), np.ones((len(same), 1))

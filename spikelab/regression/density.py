@@ -93,7 +93,7 @@ def density(formula: str, eta1: float, eta2: float) -> Density:
         # Just inside the ends, where sqrt(t - eta1) and its inverse still have values.
         t: Floats = np.clip(np.exp(u), low * (1 + 1e-15), high * (1 - 1e-15))
         with np.errstate(all="ignore"):
-            return t * np.asarray(expression.over({"t": t}, _KEY), dtype=float)
+            return np.asarray(t * expression.over({"t": t}, _KEY))
 
     def height(u: Floats) -> Floats:
         values = unchecked(u)

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from spikelab.regression.numerics import squares_after, squares_before, sums_before
-from spikelab.trial import Floats
+from spikelab.trial import Floats, Indices
 
 
 def triangular_inverse(upper: Floats) -> Floats:
@@ -34,8 +34,8 @@ def _inverse_root(gram: Floats) -> Floats:
     return triangular_inverse(lower.T)
 
 
-def _times_upper(matrix: Floats, upper: Floats) -> Floats:
-    return np.asarray(blas.dtrmm(1.0, upper.T, matrix.T, lower=True).T)
+def _times_upper(matrix: Floats, upper: Floats, transposed: bool = False) -> Floats:
+    return np.asarray(blas.dtrmm(1.0, upper.T, matrix.T, lower=True, trans_a=transposed).T)
 
 
 def _gram(matrix: Floats) -> Floats:
@@ -52,6 +52,7 @@ class Features:
         self.triangle = factor[:h, :h]
         self.inverse = triangular_inverse(self.triangle)
         self.head_gram, self.tail_gram = _gram(self.X[:, :h]), _gram(self.X[:, h:])
+        self.gram = self.head_gram + self.tail_gram
 
     def least_squares(self) -> Floats:
         """Bias and gain for p = 0..head. Σ^½A is a sum of rank-one terms, one more for each feature."""
@@ -66,7 +67,7 @@ class Features:
         return _times_upper(self.triangle * self.eigenvalues[: self.head], self.inverse)
 
     def anchors(self, spans: Iterable[tuple[int, int]]) -> Iterator["Anchor"]:
-        """An anchor for each span of p, in increasing order. Their Gram matrices are running sums."""
+        """An anchor for each (p, last p that it serves), in increasing order: the sums keep running."""
         done, gram, weighted = self.head, np.zeros_like(self.head_gram), np.zeros_like(self.head_gram)
         head_weighted = self._weighted(self.head, 0, self.head)
         for p, last in spans:
@@ -98,8 +99,8 @@ class Anchor:
     tail_weighted: Floats
     omitted_gram: Floats
 
-    def curve(self, penalty: float, last: int) -> Floats:
-        """Bias and gain for p..last features, where A = X_Pᵀ(X_P·X_Pᵀ + penalty)⁻¹."""
+    def curve(self, penalty: float, first: int, last: int) -> Floats:
+        """Bias and gain for first..last features, where A = X_Pᵀ(X_P·X_Pᵀ + penalty)⁻¹."""
         features, p = self.features, self.p
         rest = self.tail_gram + penalty * np.eye(len(self.head_gram))
         inverse = _gram(_inverse_root(self.head_gram + rest))
@@ -110,29 +111,38 @@ class Anchor:
         if p <= features.head:
             kept = np.sum((features.inverse[:p, :p] @ (penalty * inverse[:p, :p]) @ features.X[:p, :p]) ** 2)
         else:
-            kept = np.vdot(inverse, features.similar @ rest - self.tail_weighted) - penalty * gain
+            kept = (
+                np.vdot(inverse, _times_upper(rest, features.similar, True) - self.tail_weighted)
+                - penalty * gain
+            )
             kept += features.eigenvalues[features.head : p].sum()
         bias = kept + np.vdot(spread, self.omitted_gram) + features.eigenvalues[p:].sum()
 
-        start = np.array([[bias], [gain]])
-        return start if last == self.p else start + self._changes(inverse, spread, last)
+        fewer = self._changes(inverse, spread, np.arange(p - 1, first - 1, -1), -1)
+        more = self._changes(inverse, spread, np.arange(p, last), +1)
+        parts: Floats = np.hstack([fewer[:, ::-1], np.zeros((2, 1)), more]) + np.array([[bias], [gain]])
+        return parts
 
-    def _changes(self, inverse: Floats, spread: Floats, last: int) -> Floats:
-        """What each further feature changes. It takes one term yyᵀ off the inverse (Woodbury's identity).
+    def _changes(self, inverse: Floats, spread: Floats, columns: Indices, sign: int) -> Floats:
+        """The changes in bias and gain as these features are added (sign +1) or removed (−1), one by one.
 
-        AᵀΣA then becomes AᵀΣA − PYᵀ − YPᵀ + YHYᵀ, over the first so many columns of P, Y and H.
+        By Woodbury's identity the inverse becomes inverse ∓ YYᵀ, and AᵀΣA becomes AᵀΣA ∓ (PYᵀ + YPᵀ) + YHYᵀ.
+        A Cholesky factor is nested, so fewer features take the first so many columns of Y, P and H.
         """
+        if not len(columns):
+            return np.empty((2, 0))
         rows, features = len(inverse), self.features
-        eigenvalues = features.eigenvalues[self.p : last]
-        new = features.X[:rows, self.p : last]
-        solved = inverse @ new
-        root = _inverse_root(new.T @ solved + np.eye(len(eigenvalues)))
-        Y, whitened = _times_upper(solved, root), _times_upper(new, root)
+        eigenvalues, X = features.eigenvalues[columns], features.X[:rows].take(columns, axis=1)
+        solved = inverse @ X
+        root = _inverse_root(np.eye(len(columns)) + sign * (X.T @ solved))
+        Y, whitened = _times_upper(solved, root), _times_upper(X, root)
         P = spread @ whitened
-        H = whitened.T @ P + _gram(root.T * np.sqrt(eigenvalues))
+        H = whitened.T @ P + sign * _gram(root.T * np.sqrt(eigenvalues))
 
-        def change(weighted_Y: Floats) -> Floats:
-            return squares_before(H, Y.T @ weighted_Y) - 2 * sums_before(np.einsum("ij,ij->j", P, weighted_Y))
+        def change(MY: Floats) -> Floats:
+            """The change in tr(AᵀΣA·M)."""
+            return squares_before(H, Y.T @ MY) - 2 * sign * sums_before(np.einsum("ij,ij->j", P, MY))
 
-        whole = features.head_gram[:rows, :rows] + features.tail_gram[:rows, :rows]
-        return np.array([change(whole @ Y) - 2 * sums_before(eigenvalues - H.diagonal()), change(Y)])
+        # bias = tr Σ − 2·tr(ΣAX) + tr(AᵀΣA·XXᵀ)
+        explained = sums_before(eigenvalues - sign * H.diagonal())
+        return np.array([change(features.gram[:rows, :rows] @ Y) - 2 * explained, change(Y)])[:, 1:]

@@ -49,7 +49,7 @@ def floor(spectrum: Spectrum, n: Indices, noise: Floats) -> Floats:
     """The risk n·s of ridge with penalty σ² on every feature. It is the Bayes risk for Gaussian θ."""
     rank = np.full(len(n), len(spectrum.eigenvalues))
     bias, gain = ridge(spectrum, n, rank, without_negligible(noise))[0]
-    return bias + times(noise, 1 + gain)
+    return np.asarray(bias + times(noise, 1 + gain))
 
 
 def singular_codimension(n: Indices, p: Indices) -> Floats:

@@ -36,8 +36,8 @@ class Observations:
         rank, N = factor.shape
         rotation, triangle = np.linalg.qr(draw.stream("rotation", n, N).standard_normal((n, rank)))
         rotation *= np.sign(triangle.diagonal())
-        theta, noise = draw.stream("theta", N).standard_normal(N), draw.stream("noise", n).standard_normal(n)
-        return cls(rotation @ factor, theta, noise)
+        theta = draw.stream("theta", N).standard_normal((N,))
+        return cls(rotation @ factor, theta, draw.stream("noise", n).standard_normal((n,)))
 
     def data(self, spectrum: Spectrum, p: int) -> Floats:
         """The first p columns of X, as a new array."""

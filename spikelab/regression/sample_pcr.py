@@ -1,8 +1,10 @@
 """The exact risk, given the rows, of regression on their own principal components."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from spikelab.regression.components import principal_components, regression_path
+from spikelab.regression.components import Components, principal_components, regression_path
 from spikelab.regression.curve import Curve
 from spikelab.regression.numerics import squares_after, squares_before, sums_after, sums_before
 from spikelab.trial import Floats, Indices
@@ -18,20 +20,32 @@ class SampleCurve:
 
     def __call__(self, factor: Floats, unlabelled: Floats) -> Floats:
         rank = len(self.scales)
-        data = np.vstack([factor[:rank, :rank], unlabelled[:rank, :rank]]) * self.scales
-        labelled, count = min(len(factor), rank), min(data.shape)
-        components = principal_components(data, graded=self.scales[count - 1] < 1e-6 * self.scales[0])
-        path = regression_path(components, labelled)
+        components = _components(np.vstack([factor[:rank, :rank], unlabelled[:rank, :rank]]), self.scales)
+        path = regression_path(components, labelled=min(len(factor), rank))
         steps = path.steps * self.scales[:, None]
 
         # The bias is what is left with every component, plus what the discarded ones would have removed:
         # a sum of squares, where tr Σ less the kept ones would cancel.
-        if len(unlabelled):
-            sizes, seen = steps.T @ steps, path.weights.T @ components.left[:labelled]
-            seen *= components.singular_values
-            bias = squares_after(sizes, seen @ seen.T)
-            gain = squares_before(sizes, path.weights.T @ path.weights)
-        else:  # the terms are orthogonal
+        if path.coupling is None:
             sizes = np.einsum("ij,ij->j", steps, steps)
             bias, gain = sums_after(sizes * components.singular_values**2), sums_before(sizes)
-        return np.array([bias + self.all_kept(factor)[0], gain])[:, np.minimum(self.p, count)]
+        else:
+            sizes = steps.T @ steps
+            bias = squares_after(sizes, path.coupling @ path.coupling.T)
+            gain = squares_before(sizes, path.weights.T @ path.weights)
+        return np.array([bias + self.all_kept(factor)[0], gain])[:, np.minimum(self.p, len(sizes))]
+
+
+def _components(standard: Floats, scales: Floats) -> Components:
+    """The components of the standard rows with their columns scaled, accurate however steep the scales."""
+    count = min(standard.shape)
+    if scales[count - 1] > 1e-5 * scales[0]:
+        return principal_components(standard * scales)
+    found = principal_components(standard * scales, graded=True)
+    # A small component's loading on a large feature is below rounding, yet it counts in the risk.
+    # It follows from data · directions = left · values, solved without the scales.
+    weighted = found.directions * scales[:, None] / found.singular_values
+    weighted[:count] = np.linalg.lstsq(
+        standard[:, :count], found.left - standard[:, count:] @ weighted[count:]
+    )[0]
+    return replace(found, directions=weighted * found.singular_values / scales[:, None])

@@ -78,12 +78,12 @@ class Spectrum(NamedTuple):
 
 
 def without_negligible(penalties: Floats) -> Floats:
-    """Zero for a penalty so far below every eigenvalue that it changes no digit, and its inverse overflows."""
+    """Zero for a penalty so far below every eigenvalue that it changes no digit, but could overflow."""
     return np.where(penalties < 1e-30 * SMALLEST, 0.0, penalties)
 
 
 def noise_variances(jobs: Sequence[Job]) -> Floats:
-    return np.array([job.cell["sigma"] for job in jobs], dtype=float) ** 2
+    return np.array([job.cell["sigma"] ** 2 for job in jobs], dtype=float)
 
 
 @lru_cache(maxsize=100_000)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spikelab.experiment import Job
 from spikelab.regression import METRICS, RISK, SECONDS, finite, limits
@@ -12,6 +13,9 @@ from spikelab.regression.spectrum import Spectrum, noise_variances
 from spikelab.trial import Floats, Indices, Prediction
 
 __all__ = ["landmarks", "predict", "regime"]
+
+_Expected = tuple[Floats, Floats, NDArray[np.bool_]]
+"""Bias and gain, the codimension that sets the tails, and whether omitted features act as noise."""
 
 
 def predict(jobs: Sequence[Job]) -> Prediction:
@@ -43,14 +47,13 @@ def _metrics(parts: Floats, noise: Floats) -> Floats:
     return np.column_stack([bias + noise + variance, bias, variance])
 
 
-def _ridge(spectrum: Spectrum, jobs: Sequence[Job], n: Indices) -> tuple[Floats, Floats, Indices]:
-    """Bias and gain, how close X_P comes to singular, and whether omitted features act as noise."""
+def _ridge(spectrum: Spectrum, jobs: Sequence[Job], n: Indices) -> _Expected:
     p = spectrum.effective(jobs)
     return *finite.ridge(spectrum, n, p, spectrum.penalties(jobs, p)), spectrum.left_out[p] > 0
 
 
-def _sample_pcr(spectrum: Spectrum, jobs: Sequence[Job], n: Indices) -> tuple[Floats, Floats, Indices]:
-    """The same. The risk is known only with no component, or with all: then it is pcr's."""
+def _sample_pcr(spectrum: Spectrum, jobs: Sequence[Job], n: Indices) -> _Expected:
+    """The risk is known only with no component, or with all: then it is pcr's."""
     p, rank = spectrum.effective(jobs), len(spectrum.eigenvalues)
     unlabelled = np.array([job.options["unlabelled"] for job in jobs])
     every = p >= np.minimum(n + unlabelled, rank)
