@@ -64,7 +64,8 @@ COLUMNS = {metric.name: column for column, metric in enumerate(_METRICS)}
 """Where each metric stands in arrays of scores."""
 
 
-def _threshold(default: str) -> Parameter:
+def _threshold(estimator: str) -> Parameter:
+    default = "min({:g}/sqrt(n), {:g} beta/k)".format(*sizes.DEFAULT_THRESHOLDS[estimator])
     text = f"Entries of this size or less become 0. Default: {default}, with beta estimated."
     return Parameter("threshold", "real", text, low=0)
 
@@ -75,7 +76,7 @@ _ESTIMATORS = (
         "ct",
         "Covariance thresholding: PCA after small entries of S are zeroed.",
         _SPECTRAL,
-        (_threshold("min(2.5/sqrt(n), 0.75 beta/k)"),),
+        (_threshold("ct"),),
     ),
     Estimator("pca", "Plain PCA: the k largest entries of the leading eigenvector.", _SPECTRAL),
     Estimator(
@@ -98,7 +99,7 @@ _ESTIMATORS = (
         "soft-ct",
         "PCA after soft thresholding of S - I.",
         _SPECTRAL,
-        (_threshold("min(2/sqrt(n), 0.5 beta/k)"),),
+        (_threshold("soft-ct"),),
     ),
     Estimator(
         "tpower",

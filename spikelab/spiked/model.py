@@ -11,6 +11,7 @@ from scipy.linalg import get_blas_funcs
 from spikelab.errors import InputError
 from spikelab.experiment import Cell
 from spikelab.spiked import eigen
+from spikelab.spiked.clock import Shared
 from spikelab.spiked.covariance import (
     Covariance,
     Explicit,
@@ -50,23 +51,25 @@ class SpikedCovariance(Covariance):
         self.n, self.p = noise.route.n, noise.route.p
         self._noise, self._route, self.clock = noise, noise.route, noise.clock
         self._h = noise.along + (math.sqrt(cell["beta"]) * noise.u_norm) * spike
-        self._leading_seconds = 0.0
+        self._spike, self._shared = spike, Shared(noise.clock)
 
     def noise_variance(self) -> float:
         return 1.0
 
     def diagonal(self) -> Floats:
-        return self._noise.squares + self._h * self._h
+        variances: Floats = self._noise.squares + self._h**2
+        return variances
 
     def submatrix(self, indices: Indices) -> Floats:
-        h = self._h[indices]
-        return inner_products(self._noise.columns(indices)) + h[:, None] * h
+        h, block = self._h[indices], inner_products(self._noise.columns(indices))
+        block += h[:, None] * h
+        return block
 
     def rows(self, indices: Indices) -> Floats:
         return self._explicit.rows(indices)
 
     def dense(self) -> Floats:
-        return self.clock.without(lambda: self._matrix(np.float64))
+        return self._matrix(np.float64)
 
     def strip(self, start: int, stop: int) -> Floats:
         return self._explicit.strip(start, stop)
@@ -83,19 +86,33 @@ class SpikedCovariance(Covariance):
         return product
 
     def leading(self) -> eigen.Eigenpair:
-        """Each estimator that uses the shared result is charged its time."""
-        clock = self.clock
-        if self._leading is None:
-            start = clock.now()
-            super().leading()
-            self._leading_seconds = clock.now() - start
-        else:
-            clock.offset += self._leading_seconds
-        return super().leading()
+        return self._shared("leading", super().leading)
 
     def thresholded(self, rule: Rule) -> Thresholded:
-        if not self._route.compiled:
-            return super().thresholded(rule)
+        if self._route.compiled:
+            return self._compiled(rule)
+        if self._route.patched(int(np.count_nonzero(self._spike))):
+            return self._patched(rule)
+        return super().thresholded(rule)
+
+    def _patched(self, rule: Rule) -> Thresholded:
+        """The spike changes k rows and columns of S, so the cells share the rest once it is thresholded."""
+        base = self._noise.shared(
+            rule.soft, lambda: self._factored(self._noise.along).thresholded(rule), version=rule
+        )
+        support = np.flatnonzero(self._spike)
+        rows = rule.entries(self.rows(support))
+        rows[np.arange(len(support)), support] = rule.entries(self.diagonal()[support] - rule.shift)
+
+        def multiply(vector: Floats) -> Floats:
+            vector = vector.astype(rows.dtype)
+            product = base.multiply(vector * (self._spike == 0)) + vector[support] @ rows
+            product[support] = rows @ vector
+            return product
+
+        return Thresholded(self.p, multiply)
+
+    def _compiled(self, rule: Rule) -> Thresholded:
         dtype = self._noise.dtype
         add_product = self.clock.without(
             lambda: import_module("spikelab.spiked.kernel").add_product(dtype, rule.soft)
@@ -124,16 +141,22 @@ class SpikedCovariance(Covariance):
 
     @cached_property
     def _explicit(self) -> Explicit:
-        return self.clock.without(self._formed)
-
-    def _formed(self) -> Explicit:
-        dtype = self._noise.dtype
         if self._route.wide:
-            return FactorCovariance(np.column_stack([self._h.astype(dtype), self._noise.factor()]).T, self.n)
-        return MatrixCovariance(self._matrix(dtype), self.n)
+            return self._factored(self._h)
+        return MatrixCovariance(self._matrix(self._noise.dtype), self.n)
+
+    def _factored(self, h: Floats) -> FactorCovariance:
+        def form() -> FactorCovariance:
+            columns = np.column_stack([h.astype(self._noise.dtype), self._noise.factor()])
+            return FactorCovariance(columns.T, self.n)
+
+        return self.clock.without(form)
 
     def _matrix(self, dtype: Any) -> Floats:
-        h = self._h.astype(dtype)
-        matrix: Floats = np.einsum("i,j->ij", h, h)
-        matrix += self._noise.gram(dtype)
-        return matrix
+        def form() -> Floats:
+            h = self._h.astype(dtype)
+            matrix: Floats = np.einsum("i,j->ij", h, h)
+            matrix += self._noise.gram(dtype)
+            return matrix
+
+        return self.clock.without(form)

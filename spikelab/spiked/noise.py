@@ -8,7 +8,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cache, partial
-from time import perf_counter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,28 +15,12 @@ from numpy.typing import NDArray
 from scipy.linalg import get_lapack_funcs
 
 from spikelab.experiment import Cell
+from spikelab.spiked.clock import Clock, Shared
 from spikelab.spiked.covariance import inner_products
 from spikelab.spiked.sizes import KEPT_PANEL_ENTRIES, STRIP_ENTRIES, Route
 from spikelab.trial import Draw, Floats, Indices
 
 T = TypeVar("T")
-
-
-class Clock:
-    """Counts seconds, but not those spent on drawing."""
-
-    def __init__(self) -> None:
-        self.offset = 0.0
-
-    def now(self) -> float:
-        return perf_counter() + self.offset
-
-    def without(self, work: Callable[[], T]) -> T:
-        before = self.now()
-        try:
-            return work()
-        finally:
-            self.offset = before - perf_counter()
 
 
 class Noise(ABC):
@@ -53,6 +36,7 @@ class Noise(ABC):
         self.dtype: Any = np.float32 if route.single else np.float64
         self.stream = partial(draw.stream, "noise", route.n, route.p, *name)
         self.clock = Clock()
+        self.shared = Shared(self.clock)
         self._kept: dict[Any, Any] = {}
 
     @abstractmethod

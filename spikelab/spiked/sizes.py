@@ -12,6 +12,8 @@ from spikelab.experiment import Cell, Job
 
 MAX_SDP_SIZE = {"admm": 2000, "scs": 300}
 MAX_EXHAUSTIVE_ENTRIES = 200_000_000
+DEFAULT_THRESHOLDS = {"ct": (2.5, 0.75), "soft-ct": (2.0, 0.5)}
+"""A default threshold is the lesser of these multiples of 1/√n and of the estimated β/k."""
 MAX_DATA_ENTRIES = 100_000_000
 KEPT_PANEL_ENTRIES = 2**20
 """Beyond this, columns of the noise are drawn again each time they are needed."""
@@ -53,6 +55,10 @@ class Route:
         """Thresholding reads the shared p×p noise matrix in a compiled loop."""
         return self.p**2 > STRIP_ENTRIES and (self.p <= 8192 or not self.wide)
 
+    def patched(self, k: int) -> bool:
+        """Where it is not compiled, thresholding is done once without the spike, whose rows are put in."""
+        return self.p**2 > STRIP_ENTRIES and k * self.p <= 8 * STRIP_ENTRIES
+
 
 def lanczos_steps(p: int) -> int:
     """The steps between restarts, which is the number of vectors held."""
@@ -93,9 +99,12 @@ def memory(jobs: Sequence[Job]) -> float:
     if not route.gaussian:
         shared += 2 * factor + 32 * route.n
     if names != {"dt"}:
-        shared += 8 * route.p * lanczos_steps(route.p) + (3 * factor if route.wide else matrix)
+        shared += 8 * route.p * lanczos_steps(route.p) + (4 * factor if route.wide else matrix)
     if route.compiled and names != {"dt"}:
         shared += 150e6  # the compiler's library
+    elif names & DEFAULT_THRESHOLDS.keys():  # thresholded noise is kept, for each of the two rules
+        for name in DEFAULT_THRESHOLDS:
+            shared += max((_strip_bytes(job, route) for job in jobs if job.estimator.name == name), default=0)
     return shared + max(_own_memory(job, route, word) for job in simulated)
 
 
@@ -105,10 +114,11 @@ def _own_memory(job: Job, route: Route, word: int) -> float:
     explicit = 0 if route.wide else word * p**2
     if job.estimator.function is not None:
         return float(refit + 32 * p**2 + (32 * n * p if n * p <= MAX_DATA_ENTRIES else 0))
-    if name in ("ct", "soft-ct"):
+    if name in DEFAULT_THRESHOLDS:
         if route.compiled:
             return word * p**2 if route.wide else 0
-        return min(KEPT_STRIP_BYTES, 8 * p**2) + 32 * max(STRIP_ENTRIES, 32 * p)
+        own = 3 * word * k * p if route.patched(k) else _strip_bytes(job, route)
+        return float(own + 32 * max(STRIP_ENTRIES, 32 * p))
     if name == "sdp":
         return (3000 if job.options["solver"] == "scs" else 400) * float(p) ** 2
     if name == "seeded":
@@ -117,3 +127,12 @@ def _own_memory(job: Job, route: Route, word: int) -> float:
     if name == "exhaustive":
         return float(refit + (24 * p**2 if k > 1 else 0) + 64 * STRIP_ENTRIES)
     return float({"dt": refit, "pca": 0, "tpower": refit + explicit}[name])
+
+
+def _strip_bytes(job: Job, route: Route) -> float:
+    """What survives thresholding, with twice the share that Gaussian entries would give."""
+    of_noise, of_signal = DEFAULT_THRESHOLDS[job.estimator.name]
+    least = min(of_noise, of_signal * math.sqrt(route.p) / job.cell["k"]) / math.sqrt(route.n)
+    deviations = job.options.get("threshold", least) * math.sqrt(route.n)
+    share = 2 * math.erfc(deviations / math.sqrt(2)) if route.gaussian and route.n >= 20 else 1
+    return min(KEPT_STRIP_BYTES, 4 * route.p**2 * (share if share < 1 / 8 else 0.5))

@@ -7,7 +7,10 @@ from numpy.testing import assert_allclose
 from spikelab.errors import InputError
 from spikelab.spiked import EXPERIMENT
 from spikelab.spiked.simulation import replay
+from spikelab.spiked.sizes import Route
+from spikelab.spiked.thresholding import Rule
 from spikelab.trial import Draw
+from tests.spiked import textbook
 from tests.spiked.trials import cell, drawn, job, score
 
 STUDENT = {"noise": "student", "df": 12.0}
@@ -50,6 +53,15 @@ def test_the_trace_of_the_square_is_wisharts(n, p):
     S = drawn(cell(n, p, 1, 0))[0].dense()
     off_diagonal = (S**2).sum() - (S.diagonal() ** 2).sum()
     assert abs(off_diagonal - p * (p - 1) / n) < 4 * np.sqrt(4 * (p / n) ** 2 + 8 * (p / n) ** 3)
+
+
+@pytest.mark.parametrize("rule", [Rule(0.3), Rule(0.3, soft=True, shift=1)])
+def test_patching_the_spike_into_thresholded_noise(rule, monkeypatch):
+    monkeypatch.setattr(Route, "patched", lambda route, k: True)
+    covariance, _ = drawn(cell(40, 300, 5, 6))
+    expected = (textbook.soft if rule.soft else textbook.hard)(covariance.dense(), rule.level)
+    vector = np.random.default_rng(0).standard_normal(300)
+    assert_allclose(covariance.thresholded(rule).multiply(vector), expected @ vector, atol=1e-5)
 
 
 def test_spike_shapes():

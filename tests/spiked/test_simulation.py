@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from spikelab.spiked.estimators import ESTIMATORS
-from spikelab.spiked.noise import Clock
 from tests.spiked import textbook
 from tests.spiked.trials import METRICS, cell, drawn, job, score, simulate
 
@@ -76,6 +75,13 @@ def test_a_series_is_the_same_alone_and_in_any_company(n, p):
         np.testing.assert_array_equal(together[metric], backwards[metric][:, ::-1])
 
 
+def test_cells_that_share_thresholded_noise_are_the_same_alone():
+    jobs = [job(cell(4, 8200, k, 30), "ct", threshold=t) for k, t in [(2, 3.0), (2, 2.5), (5, 2.5)]]
+    together, alone = simulate(jobs, 1), simulate(jobs[2:], 1)
+    for metric in ("overlap", "eigenvalue"):
+        assert together[metric][0, 2] == alone[metric][0, 0]
+
+
 def test_metrics_are_their_definitions():
     where = cell(30, 15, 4, 1)
     jobs = [job(where, name) for name in ESTIMATORS]
@@ -113,17 +119,3 @@ def test_extreme_cells(where):
     assert np.isfinite([found[metric] for metric in ("overlap", "objective", "seconds")]).all()
     if where["beta"] > 0 and (where["k"] == where["p"] or where["n"] * where["beta"] ** 2 > 100):
         assert found["success"][0, : len(names)].all()
-
-
-def test_the_clock_leaves_out_drawing(monkeypatch):
-    now = [0.0]
-
-    def wait():
-        now[0] += 1
-
-    monkeypatch.setattr("spikelab.spiked.noise.perf_counter", lambda: now[0])
-    clock = Clock()
-    wait()
-    clock.without(lambda: (wait(), clock.without(wait)))
-    wait()
-    assert clock.now() == 2

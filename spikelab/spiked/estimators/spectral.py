@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from spikelab.spiked.covariance import Covariance
 from spikelab.spiked.estimators.estimate import Estimate, from_direction, from_support, largest
+from spikelab.spiked.sizes import DEFAULT_THRESHOLDS
 from spikelab.spiked.thresholding import Rule
 
 
@@ -24,14 +25,14 @@ def pca(covariance: Covariance, k: int, rng: Generator) -> Estimate:
 def ct(covariance: Covariance, k: int, rng: Generator, threshold: float | None = None) -> Estimate:
     """Covariance thresholding, Algorithm 2."""
     if threshold is None:
-        threshold = default_threshold(covariance, k, of_noise=2.5, of_signal=0.75)
+        threshold = default_threshold(covariance, k, *DEFAULT_THRESHOLDS["ct"])
     return _thresholded_pca(covariance, k, Rule(threshold))
 
 
 def soft_ct(covariance: Covariance, k: int, rng: Generator, threshold: float | None = None) -> Estimate:
     """Soft thresholding of S − σ²I, after Deshpande and Montanari."""
     if threshold is None:
-        threshold = default_threshold(covariance, k, of_noise=2.0, of_signal=0.5)
+        threshold = default_threshold(covariance, k, *DEFAULT_THRESHOLDS["soft-ct"])
     return _thresholded_pca(covariance, k, Rule(threshold, soft=True, shift=covariance.noise_variance()))
 
 
