@@ -47,6 +47,7 @@ def _on_working_set(bracket: Bracket, promise: Floats, tolerance: float, max_ite
     """
     C, k, p = bracket.C, bracket.k, len(bracket.C)
     size = max(LEAST_WORKING_SET, int(4 * k), p // 12)
+    accuracy = min(tolerance / 2, 1e-4)  # far cheaper to gain here than on the whole matrix
     state, value = None, -np.inf
     for _ in range(ROUNDS):
         if 3 * size > p:
@@ -54,7 +55,7 @@ def _on_working_set(bracket: Bracket, promise: Floats, tolerance: float, max_ite
         chosen = np.argsort(-promise, kind="stable")[:size]
         part = Bracket(C[np.ix_(chosen, chosen)], k)
         start = _restricted(state, chosen) if state else _thresholded(part)[0]
-        state = _extended(iterate(part, start, tolerance / 2, max_iterations), chosen, C)
+        state = _extended(iterate(part, start, accuracy, max_iterations), chosen, C)
         factor = _padded(part.factor, chosen, p)
         used = (factor**2).sum(axis=1) > IN_USE
         if 2 * used.sum() > size:
