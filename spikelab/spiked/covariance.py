@@ -1,11 +1,13 @@
 """A sample covariance S, as estimators read it. It need not be held as a p×p matrix."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from spikelab.spiked import eigen
+from spikelab.spiked.sizes import KEPT_STRIP_BYTES
 from spikelab.spiked.thresholding import Rule, Thresholded
 from spikelab.trial import Floats, Indices
 
@@ -121,6 +123,14 @@ class FactorCovariance(Covariance):
 
     def multiply(self, vector: Floats) -> Floats:
         return self.columns @ (vector.astype(self.columns.dtype, copy=False) @ self.columns)
+
+    def thresholded(self, rule: Rule) -> Thresholded:
+        """In single precision where a triangle of doubles could not be kept."""
+        if self.columns.dtype == np.float32 or 4 * self.p**2 <= KEPT_STRIP_BYTES:
+            return super().thresholded(rule)
+        unit = float(self._diagonal.max()) or 1.0
+        single = FactorCovariance(_single(self.columns, np.sqrt(unit)).T, self.n)
+        return replace(single.thresholded(Rule(rule.level / unit, rule.soft, rule.shift / unit)), unit=unit)
 
     def for_search(self) -> "Explicit":
         columns = _single(self.columns, np.sqrt(self._diagonal.max()))

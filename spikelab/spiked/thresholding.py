@@ -44,6 +44,8 @@ class Thresholded:
     p: int
     multiply: eigen.Operator
     matrix: Floats | None = None
+    unit: float = 1.0
+    """The matrix is this many times the one that `multiply` applies."""
 
     @classmethod
     def from_strips(cls, strip: Callable[[int, int], Floats], p: int, rule: Rule) -> "Thresholded":
@@ -85,6 +87,7 @@ class Thresholded:
         iteration leaves traces of the runner-up there, which would pass for information.
         """
         pair = eigen.lanczos(self.multiply, self.p) if self.matrix is None else eigen.leading(self.matrix)
+        pair = pair._replace(value=self.unit * pair.value)
         sizes = np.abs(pair.vector)
         if np.count_nonzero(sizes > 0.05 * sizes.max()) >= k:
             return pair

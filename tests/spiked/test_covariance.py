@@ -45,6 +45,15 @@ def test_thresholding_in_strips_dense_sparse_or_recomputed(covariance, kept_byte
     assert_allclose(soft.multiply(S[0]), textbook.soft(S, level) @ S[0], atol=1e-12)
 
 
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_thresholding_of_very_wide_data_in_single_precision(unit, monkeypatch):
+    monkeypatch.setattr("spikelab.spiked.covariance.KEPT_STRIP_BYTES", 1)
+    covariance = FactorCovariance(FACTOR * np.sqrt(unit), 30)
+    pair = covariance.thresholded(Rule(0.1 * unit, soft=True, shift=unit)).leading(5)
+    values, vectors = np.linalg.eigh(textbook.soft(S, 0.1))
+    assert (pair.value / unit, abs(pair.vector @ vectors[:, -1])) == pytest.approx((values[-1], 1), rel=1e-6)
+
+
 @pytest.mark.parametrize("p", [40, 300])
 def test_nothing_leaks_from_outside_the_leading_block(p):
     matrix = np.diag(np.linspace(0.5, 1.5, p))
