@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -135,22 +136,37 @@ class Plotter:
             self._title, self._x_axis, y, tuple(legend), tuple(curves), marks, self._slices, tuple(notes)
         )
 
+    @cached_property
+    def _places(self) -> list[Indices]:
+        """For each panel, the position among the chosen rows of each of its cells, or -1."""
+        xs, ys = _distinct(self._x), _distinct(self._y)
+        grids = []
+        for _, members in self._groups:
+            grid = np.full((len(ys), len(xs)), -1)
+            columns, rows = np.searchsorted(xs, self._x[members]), np.searchsorted(ys, self._y[members])
+            for member, column, row in zip(members.tolist(), columns.tolist(), rows.tolist(), strict=True):
+                # NaN sorts last: the axis is another estimator's option, so this one is level along it.
+                grid[slice(None) if row == len(ys) else row, slice(None) if column == len(xs) else column] = (
+                    member
+                )
+            grids.append(grid)
+        return grids
+
     def _heat_map(self, values: Mapping[str, Floats]) -> HeatMap:
-        xs, ys = (np.unique(each[np.isfinite(each)]) for each in (self._x, self._y))
+        xs, ys = _distinct(self._x), _distinct(self._y)
         panels = []
-        for label, members in self._groups:
+        for (label, members), places in zip(self._groups, self._places, strict=True):
             known = [name for name in ("mean", "theory", "limit") if np.isfinite(values[name][members]).any()]
             source = known[0] if known else "mean"
-            grid = np.full((len(ys), len(xs)), np.nan)
-            for x, y, value in zip(self._x[members], self._y[members], values[source][members], strict=True):
-                at = (
-                    slice(None) if np.isnan(each) else np.searchsorted(among, each)
-                    for among, each in ((ys, y), (xs, x))
-                )
-                grid[tuple(at)] = value
-            panels.append(Panel(label if source == "mean" else f"{label} ({source})", grid))
+            grid = np.where(places < 0, np.nan, values[source][places])
+            rows = np.where(places < 0, -1, self._rows.index.to_numpy()[places])
+            panels.append(Panel(label if source == "mean" else f"{label} ({source})", grid, rows))
         color = _metric_axis(self._metrics, [panel.values.ravel() for panel in panels], None, ())
         return HeatMap(self._title, self._x_axis, self._y_axis, color, xs, ys, tuple(panels), self._slices)
+
+
+def _distinct(values: Floats) -> Floats:
+    return np.unique(values[np.isfinite(values)])
 
 
 def _metric_axis(
@@ -176,10 +192,6 @@ def overlay(front: LinePlot, back: LinePlot, front_name: str, back_name: str) ->
         axes = [f"{each.y.label} against {each.x.label}" for each in (front, back)]
         raise InputError(f"the runs cannot share a plot: one shows {axes[0]}, the other {axes[1]}")
 
-    def joined(one: Axis, other: Axis) -> Axis:
-        low = min(one.low, other.low)
-        return replace(one, low=low if low > 0 or not one.log else one.low, high=max(one.high, other.high))
-
     legend = [
         f"{label} ({name})"
         for plot, name in ((front, front_name), (back, back_name))
@@ -190,8 +202,8 @@ def overlay(front: LinePlot, back: LinePlot, front_name: str, back_name: str) ->
     ]
     return replace(
         front,
-        x=joined(front.x, back.x),
-        y=joined(front.y, back.y),
+        x=front.x.joined(back.x),
+        y=front.y.joined(back.y),
         legend=tuple(legend),
         curves=(*front.curves, *behind),
     )

@@ -1,6 +1,7 @@
 """What a plot shows, apart from how it is drawn. One description feeds console, command line and files."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -22,6 +23,13 @@ class Axis:
     """The range is the user's or the metric's own: do not widen it to round ticks."""
     names: tuple[str, ...] = ()
     """For an axis of choices, the name at 0, 1, 2..."""
+
+    def joined(self, other: "Axis") -> "Axis":
+        """Wide enough for both."""
+        low = min(self.low, other.low)
+        return replace(
+            self, low=low if low > 0 or not self.log else self.low, high=max(self.high, other.high)
+        )
 
 
 @dataclass(frozen=True)
@@ -77,12 +85,29 @@ class LinePlot:
         """Every x at which some curve has a point, ascending."""
         return np.unique(np.concatenate([np.zeros(0), *(curve.x for curve in self.curves)]))
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """How many places a cursor has, across and up."""
+        return len(self.stops), 1
+
+    def row_at(self, cursor: tuple[int, int]) -> int | None:
+        """The result table's row under a cursor, on the first curve that has one."""
+        x = self.stops[cursor[0] : cursor[0] + 1]
+        found = (row for curve in self.curves if len(curve.rows) for row in curve.rows[np.isin(curve.x, x)])
+        return next(map(int, found), None)
+
+    def without(self, hidden: Collection[str]) -> "LinePlot":
+        """The others keep their colours."""
+        return replace(self, curves=tuple(c for c in self.curves if self.legend[c.group] not in hidden))
+
 
 @dataclass(frozen=True)
 class Panel:
     label: str
     values: Floats
     """By y value, then x value. NaN where there is no cell or no trial yet."""
+    rows: Indices | None = None
+    """Each value's position in the result table, or -1."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +122,23 @@ class HeatMap:
     panels: tuple[Panel, ...]
     slices: dict[str, Slice] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    @property
+    def legend(self) -> tuple[str, ...]:
+        return tuple(panel.label for panel in self.panels)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.x_values), len(self.y_values)
+
+    def row_at(self, cursor: tuple[int, int]) -> int | None:
+        column, row = (min(at, size - 1) for at, size in zip(cursor, self.shape, strict=True))
+        found = (int(panel.rows[row, column]) for panel in self.panels if panel.rows is not None)
+        return next((each for each in found if each >= 0), None)
+
+    def without(self, hidden: Collection[str]) -> "HeatMap":
+        """The last panel cannot be hidden."""
+        return replace(self, panels=tuple(p for p in self.panels if p.label not in hidden) or self.panels)
 
 
 Figure = LinePlot | HeatMap

@@ -72,7 +72,7 @@ class Canvas:
         return text if cell_len(text) <= width else set_cell_size(text, max(width - len(dots), 0)) + dots
 
     def heading(self, label: str, title: str) -> int:
-        """The y axis's label and the title, on one row where they fit or rows are scarce. Returns the rows."""
+        """The y axis's label and the title, on one row if they fit or rows are few. Returns the rows."""
         label, title = self.cropped(label, self.width), self.cropped(title, self.width)
         start = cell_len(label) + 3
         apart = start + cell_len(title) > self.width and self.height >= 20 and bool(title)

@@ -22,7 +22,7 @@ def value_label(axis: Axis, value: float) -> str:
 
 
 def paint_heat_map(canvas: Canvas, plot: HeatMap, view: View) -> None:
-    panels = [panel for panel in plot.panels if panel.label not in view.hidden] or plot.panels
+    panels = plot.without(view.hidden).panels
     xs, ys = plot.x_values, plot.y_values
     cursor = view.cursor and (min(view.cursor[0], len(xs) - 1), min(view.cursor[1], len(ys) - 1))
     top = canvas.heading(plot.y.label, plot.title)

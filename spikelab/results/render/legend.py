@@ -30,7 +30,7 @@ def legend(canvas: Canvas, plot: LinePlot, view: View, x: float | None) -> list[
                 pieces += [_reading(canvas, curve, x) for curve in curves]
         items.append(Item(pieces, ("series", label)))
     if x is None:
-        shown = [curve for curve in plot.curves if plot.legend[curve.group] not in view.hidden]
+        shown = plot.without(view.hidden).curves
         keys = [(look.pick(*_SAMPLES[role]), role) for role in _SAMPLES if any(c.role == role for c in shown)]
         if any(curve.low is not None and np.isfinite(curve.low).any() for curve in shown):
             keys.append((look.pick("⡇", "|"), "95%"))

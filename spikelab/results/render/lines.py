@@ -1,7 +1,7 @@
 """A line plot in terminal cells. Theory is drawn first, so that it never hides the simulation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from rich.cells import cell_len
@@ -29,6 +29,9 @@ MARKER_SPACING = 7
 
 def paint_lines(canvas: Canvas, plot: LinePlot, view: View) -> None:
     stops = plot.stops
+    alike = [each for each in view.earlier if (each.x.label, each.y.label) == (plot.x.label, plot.y.label)]
+    for each in alike:
+        plot = replace(plot, x=plot.x.joined(each.x), y=plot.y.joined(each.y))
     cursor = float(stops[min(view.cursor[0], len(stops) - 1)]) if view.cursor and len(stops) else None
     top = canvas.heading(plot.y.label, plot.title)
     rows = max(2, canvas.height - top - 3 - canvas.footing(plot, legend(canvas, plot, view, cursor)))
@@ -41,13 +44,9 @@ def paint_lines(canvas: Canvas, plot: LinePlot, view: View) -> None:
     frame.name_x(canvas, plot.x.label)
 
     field = _Field(canvas, frame, x, y)
-    curves = [curve for curve in plot.curves if plot.legend[curve.group] not in view.hidden]
+    curves = plot.without(view.hidden).curves
     earlier = [
-        curve
-        for each in view.earlier
-        if (each.x.label, each.y.label) == (plot.x.label, plot.y.label)
-        for curve in each.curves
-        if curve.role == "simulation" and each.legend[curve.group] not in view.hidden
+        curve for each in alike for curve in each.without(view.hidden).curves if curve.role == "simulation"
     ]
     field.lines([("earlier", curve) for curve in earlier] + [(curve.role, curve) for curve in curves])
     leading = {curve.group: curve for curve in reversed(curves)}  # a group's simulation, else its theory

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure as Sheet
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from spikelab.results.axes import shown
 from spikelab.results.figure import Axis, Curve, Figure, HeatMap, LinePlot
@@ -62,6 +63,9 @@ def _lines(plot: LinePlot) -> Sheet:
     )
     axes.set(xlabel=_plain(plot.x.label), ylabel=_plain(plot.y.label, 50))
     axes.set(xlim=_limits(plot.x, 0.02), ylim=_limits(plot.y, 0.02 if plot.y.fixed else 0.06))
+    for side, axis in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
+        if not axis.log:
+            side.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     if plot.x.names:
         axes.set_xticks(range(len(plot.x.names)), [_plain(name, 20) for name in plot.x.names])
     axes.grid(color="0.92", linewidth=0.6)

@@ -1,0 +1,266 @@
+"""Questions to the user. Each is dismissed with its answer, or with None on Escape.
+
+From a worker: `answer = await app.push_screen_wait(Ask("Replace it?", "Replace", "Cancel"))`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from rich.cells import cell_len
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Button, Input, OptionList, Static
+
+from spikelab.console.words import explained, fitted, key_hints, literal
+from spikelab.errors import InputError, SpikelabError
+from spikelab.text import one_line, printable
+
+Answer = TypeVar("Answer")
+
+
+class TextField(Input):
+    """One line. Its cursor does not blink, since an idle console sends nothing."""
+
+    def __init__(self, value: str = "", placeholder: str = "", id: str | None = None) -> None:
+        super().__init__(
+            printable(value), fitted(placeholder), restrict=r"[^\x00-\x1f\x7f-\x9f]*", id=id, compact=True
+        )
+        self.cursor_blink = False
+
+
+class Dialog(ModalScreen[Answer | None]):
+    """A titled box in the middle of the screen. Subclasses yield its `contents`."""
+
+    DEFAULT_CSS = """
+    Dialog {
+        align: center middle;
+        background: $background 60%;
+        & > Vertical {
+            width: 76; max-width: 100%; height: auto; max-height: 100%; padding: 0 1;
+            background: $surface; border: round $primary;
+            border-title-color: $foreground; border-title-style: bold;
+        }
+        &.-large > Vertical { width: 96%; max-width: 120; height: 92%; max-height: 36; }
+        Input { background: $panel; }
+        .muted { color: $text-muted; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "answer")]
+    KEYS: ClassVar[tuple[tuple[str, str], ...]] = (("enter", "accept"), ("esc", "cancel"))
+
+    def __init__(self, heading: str, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
+        self._heading = heading
+
+    def compose(self) -> ComposeResult:
+        with Vertical() as box:
+            box.border_title = literal(one_line(self._heading))
+            box.border_subtitle = key_hints(*self.KEYS)
+            yield from self.contents()
+
+    def contents(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def action_answer(self, answer: Answer | None = None) -> None:
+        if self.is_active:
+            self.dismiss(answer)
+
+
+class Ask(Dialog[str]):
+    """A question with a button for each answer. An answer's first letter picks it."""
+
+    DEFAULT_CSS = """
+    Ask {
+        Static { margin: 1 1; }
+        Horizontal { height: 1; margin-bottom: 1; align-horizontal: center; }
+        Button { margin: 0 1; min-width: 12; background: $panel; }
+        Button:focus { background: $primary; color: $text; text-style: bold; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left,up", "app.focus_previous"),
+        Binding("right,down", "app.focus_next"),
+    ]
+    AUTO_FOCUS = "Button"
+
+    def __init__(self, question: str, *answers: str, heading: str = "") -> None:
+        super().__init__(heading)
+        self._question, self._answers = question, answers
+
+    def contents(self) -> ComposeResult:
+        yield Static(literal(self._question))
+        with Horizontal():
+            for answer in self._answers:
+                yield Button(literal(answer).stylize("underline", 0, 1), name=answer, compact=True)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self.action_answer(event.button.name)
+
+    def on_key(self, event: events.Key) -> None:
+        for answer in self._answers:
+            if event.key.lower() == answer[0].lower():
+                event.stop()
+                self.action_answer(answer)
+                return
+
+
+class Choice(NamedTuple):
+    value: Any
+    columns: Sequence[str]
+    detail: str = ""
+
+
+class Choose(Dialog[Any]):
+    """A list that narrows as one types, with the detail of the highlighted choice below it."""
+
+    DEFAULT_CSS = """
+    Choose {
+        OptionList, OptionList:focus {
+            height: auto; max-height: 14; margin: 1 0; background: transparent; scrollbar-size: 1 1;
+            text-wrap: nowrap; text-overflow: ellipsis;
+            & > .option-list--option-highlighted {
+                background: $block-cursor-background; color: $block-cursor-foreground; text-style: bold;
+            }
+        }
+        #detail { height: 3; }
+        &.-large OptionList { height: 1fr; max-height: 100%; }
+        &.-large #detail { height: 5; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "list('cursor_up')"),
+        Binding("down", "list('cursor_down')"),
+        Binding("pageup", "list('page_up')"),
+        Binding("pagedown", "list('page_down')"),
+    ]
+    KEYS = (("↑↓", "move"), ("enter", "choose"), ("esc", "cancel"))
+    AUTO_FOCUS = "Input"
+
+    def __init__(self, heading: str, choices: Sequence[Choice], current: Any = None) -> None:
+        super().__init__(heading, classes="-large" if len(choices) > 12 else None)
+        self._choices = self._found = choices
+        self._current = current
+        cells = [[fitted(one_line(text)) for text in choice.columns] for choice in choices]
+        widths = [min(max(map(cell_len, column)), 36) for column in zip(*cells, strict=True)]
+        self._prompts = {
+            id(choice): Content("  ").join(
+                Content.styled(text + " " * (width - cell_len(text)), "dim" if at else "")
+                for at, (text, width) in enumerate(zip(row, widths, strict=True))
+            )
+            for choice, row in zip(choices, cells, strict=True)
+        }
+        self._list = OptionList(*self._prompts.values(), compact=True)
+        self._list.can_focus = False
+        self._detail = Static(id="detail", classes="muted")
+        self._detail.display = any(choice.detail for choice in choices)
+
+    def contents(self) -> ComposeResult:
+        yield TextField(placeholder="Type to search")
+        yield self._list
+        yield self._detail
+
+    def on_mount(self) -> None:
+        values = [choice.value for choice in self._choices]
+        self._list.highlighted = values.index(self._current) if self._current in values else 0
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        typed = event.value.lower().strip()
+
+        def rank(choice: Choice) -> tuple[bool, ...]:
+            name, row = choice.columns[0].lower(), " ".join(choice.columns).lower()
+            return name != typed, not name.startswith(typed), typed not in name, typed not in row
+
+        matching = [
+            choice
+            for choice in self._choices
+            if all(word in " ".join([*choice.columns, choice.detail]).lower() for word in typed.split())
+        ]
+        self._found = sorted(matching, key=rank)
+        self._list.set_options(self._prompts[id(choice)] for choice in self._found)
+        self._list.highlighted = 0
+        if not matching:
+            self._detail.update("Nothing matches.")
+
+    def on_option_list_option_highlighted(self) -> None:
+        if self._list.highlighted is not None:
+            self._detail.update(literal(self._found[self._list.highlighted].detail), layout=False)
+
+    def on_option_list_option_selected(self) -> None:
+        self.on_input_submitted()
+
+    def on_input_submitted(self) -> None:
+        if self._list.highlighted is not None:
+            self.action_answer(self._found[self._list.highlighted].value)
+
+    async def action_list(self, action: str) -> None:
+        await self._list.run_action(action)
+
+
+class Field(NamedTuple):
+    name: str
+    value: str = ""
+    help: str = ""
+    choices: Sequence[str] = ()
+
+
+class Fill(Dialog[dict[str, str]]):
+    """A few fields, answered by name. While `check` raises InputError, its message shows and the dialog stays."""
+
+    DEFAULT_CSS = """
+    Fill {
+        Horizontal { height: 1; margin-top: 1; }
+        .name { width: 12; }
+        Input, Select { width: 1fr; }
+        SelectCurrent { background: $panel; }
+        #remark { height: 3; margin-top: 1; }
+        Button { margin-left: 12; background: $panel; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "app.focus_previous"),
+        Binding("down", "app.focus_next"),
+    ]
+    AUTO_FOCUS = "Input, Select"
+
+    def __init__(
+        self, heading: str, fields: Sequence[Field], check: Callable[[Mapping[str, str]], object] = dict
+    ) -> None:
+        super().__init__(heading)
+        self._fields, self._check = fields, check
+        self._inputs: dict[Field, Any] = {}
+        self._remark = Static(id="remark")
+
+    def contents(self) -> ComposeResult:
+        from textual.widgets import Select
+
+        for field in self._fields:
+            options = [(literal(choice), choice) for choice in field.choices]
+            self._inputs[field] = (
+                Select(options, value=field.value or field.choices[0], allow_blank=False, compact=True)
+                if options
+                else TextField(field.value)
+            )
+            yield Horizontal(Static(literal(field.name), classes="name"), self._inputs[field])
+        yield Horizontal(Button("OK", compact=True))
+        yield self._remark
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        for field, widget in self._inputs.items():
+            if widget is event.widget:
+                self._remark.update(literal(field.help, "$text-muted"))
+
+    def on_button_pressed(self) -> None:
+        self.on_input_submitted()
+
+    def on_input_submitted(self) -> None:
+        values = {field.name: str(widget.value).strip() for field, widget in self._inputs.items()}
+        try:
+            self._check(values)
+        except (InputError, SpikelabError) as error:
+            self._remark.update(literal(explained(error), "$text-error"))
+        else:
+            self.action_answer(values)

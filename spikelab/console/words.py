@@ -1,0 +1,32 @@
+"""Text for the screen. Users' text passes through here, so that it is never markup or an escape code."""
+
+from textual.app import active_app
+from textual.content import Content
+
+from spikelab.errors import InputError, SpikelabError
+from spikelab.text import printable, to_ascii
+
+
+def ascii_only() -> bool:
+    return bool(getattr(active_app.get(), "ascii_only", False))
+
+
+def fitted(text: str) -> str:
+    return to_ascii(printable(text)) if ascii_only() else printable(text)
+
+
+def literal(text: str, style: str = "") -> Content:
+    return Content.styled(fitted(text), style) if style else Content(fitted(text))
+
+
+def key_hints(*pairs: tuple[str, str]) -> Content:
+    """Keys with what they do, on one line."""
+    return Content("  ").join(
+        literal(key, "bold $text-accent") + literal(f" {meaning}", "$text-muted") for key, meaning in pairs
+    )
+
+
+def explained(error: BaseException) -> str:
+    if isinstance(error, InputError | SpikelabError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"
