@@ -1,10 +1,58 @@
 """The options of `spikelab fit`."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from spikelab.experiment import Parameter
+from spikelab.fit import settings
+
+_FILE = "a table as .csv, .tsv, .txt (each also .gz), .xlsx or .npy; - is standard input"
+_OUT = "--out FILE.json writes the whole fit, a figure's suffix its plot, and a table's suffix {}."
+_METAVARS = {"k": "K", "exclude": "COL", "target": "COL", "cv": "loo|FOLDS", "sep": "CHAR", "decimal": "MARK"}
 
 
 def add_fit_commands(
     parser: argparse.ArgumentParser, declare: Callable[..., argparse.ArgumentParser]
 ) -> None:
-    parser.add_subparsers(required=True, metavar="METHOD")
+    methods = parser.add_subparsers(required=True, metavar="METHOD")
+
+    def method(
+        name: str, about: str, declared: Mapping[str, Parameter], tables: Mapping[str, str], *common: str
+    ) -> argparse.ArgumentParser:
+        epilog = _OUT.format(next(iter(tables.values())))
+        command = methods.add_parser(name, help=about, description=about, epilog=epilog)
+        command.add_argument("file", metavar="FILE", help=_FILE)
+        _add_settings(command, declared)
+        _add_settings(command.add_argument_group("reading the file"), settings.READING)
+        exports = command.add_argument_group("tables to write")
+        for table, holds in tables.items():
+            exports.add_argument(f"--{table}", action="append", default=[], metavar="FILE", help=holds)
+        return declare(command, f"fit.{name.replace('-', '_')}", "--out", "--ascii", *common)
+
+    about = "sparse principal components, with a certificate and checks"
+    sparse = method(
+        "sparse-pca", about, settings.SPARSE_PCA, settings.SPARSE_PCA_TABLES, "--plugin", "--workers"
+    )
+    sparse.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="an estimator's option: threshold=0.1"
+    )
+    about = "principal component regression, cross-validated"
+    pcr = method("pcr", about, settings.PCR, settings.PCR_TABLES)
+    pcr.add_argument(
+        "--predict", metavar="FILE", help="a second file to predict; columns are matched by name"
+    )
+
+
+def _add_settings(group: Any, declared: Mapping[str, Parameter]) -> None:
+    for name, setting in declared.items():
+        how: dict[str, Any] = {"default": setting.default, "required": setting.required, "help": setting.help}
+        if setting.kind == "flag":
+            how["action"] = "store_true"
+        elif setting.kind == "count":
+            how |= {"type": int, "metavar": "N"}
+        else:
+            how["metavar"] = _METAVARS.get(name, "|".join(setting.choices) or "NAME")
+        if name == "exclude":
+            how |= {"action": "append", "default": []}
+        group.add_argument(settings.option(name), **how)

@@ -1,0 +1,90 @@
+"""The covariance that an estimator is shown: of data, as given, or left over after a component."""
+
+import numpy as np
+from scipy.linalg import cho_factor
+
+from spikelab.errors import InputError
+from spikelab.fit.data import Data, Names, listed
+from spikelab.fit.standard import varying
+from spikelab.spiked import eigen
+from spikelab.spiked.covariance import Explicit, FactorCovariance, MatrixCovariance
+from spikelab.trial import Floats
+
+ASYMMETRY = 0.002
+"""As a correlation: more than rounding to three places leaves."""
+GRAM_ROWS = 500
+
+
+class RowCovariance(FactorCovariance):
+    """S = FᵀF, where F is centred rows over √(n − 1)."""
+
+    def leading(self) -> eigen.Eigenpair:
+        """With few rows, their own small matrix of products is quicker than iterating on S."""
+        if self._leading is None and self.columns.shape[1] <= min(self.p, GRAM_ROWS):
+            pair = eigen.leading(self.columns.T @ self.columns)
+            vector = self.columns @ pair.vector
+            if vector.any():
+                self._leading = pair._replace(vector=vector / np.linalg.norm(vector))
+        return super().leading()
+
+
+def of_rows(deviations: Floats, keep_rows: bool) -> Explicit:
+    n, p = deviations.shape
+    if p <= n and not keep_rows:
+        return MatrixCovariance(deviations.T @ deviations / (n - 1), n)
+    return RowCovariance(deviations / np.sqrt(n - 1), n)
+
+
+def deflated(covariance: Explicit, vector: Floats) -> Explicit:
+    """What is left of the variables after regression on a component's scores (the Schur complement)."""
+    if isinstance(covariance, MatrixCovariance):
+        product = covariance.multiply(vector)
+        product /= np.sqrt(vector @ product)
+        return MatrixCovariance(covariance.matrix - np.outer(product, product), covariance.n)
+    scores = vector @ covariance.columns
+    scores /= np.linalg.norm(scores)
+    return RowCovariance((covariance.columns - np.outer(covariance.columns @ scores, scores)).T, covariance.n)
+
+
+def given(data: Data, exclude: Names, scale: bool) -> tuple[Data, Explicit]:
+    """A table that is a covariance matrix, or a triangle of one: the variables in use, and their matrix."""
+    matrix = _square(data)
+    kept = data.excluding(exclude)
+    variances = dict(zip(data.names, matrix.diagonal(), strict=True))
+    kept = kept.without(np.array([variances[name] == 0 for name in kept.names]), "constant")
+    places = np.flatnonzero(np.isin(data.names, kept.names))
+    matrix = matrix[np.ix_(places, places)]
+    if matrix.diagonal().min() < 0:
+        raise _no_covariance(f"the variance of '{kept.names[matrix.diagonal().argmin()]}' is negative")
+    deviations = np.sqrt(matrix.diagonal())
+    varying(np.array([deviations, -deviations]))
+    correlations = matrix / deviations / deviations[:, None]
+    if (flaws := np.abs(correlations - correlations.T)).max() > ASYMMETRY:
+        first, second = (kept.names[place] for place in np.unravel_index(flaws.argmax(), flaws.shape))
+        raise _no_covariance(f"it is not symmetric at '{first}' and '{second}'")
+    # Rounding to two places takes the eigenvalues of a singular matrix some way below zero.
+    try:
+        cho_factor(correlations + 0.01 * np.sqrt(len(matrix)) * np.eye(len(matrix)), overwrite_a=True)
+    except np.linalg.LinAlgError:
+        raise _no_covariance("it has a clearly negative eigenvalue") from None
+    matrix = correlations if scale else matrix
+    return kept, MatrixCovariance((matrix + matrix.T) / 2)
+
+
+def _square(data: Data) -> Floats:
+    matrix = data.values
+    if matrix.shape[0] != matrix.shape[1]:
+        raise _no_covariance("it has {:,} rows and {:,} numeric columns".format(*matrix.shape))
+    names = tuple(data.labels.iloc[:, 0].str.strip()) if data.labels.shape[1] else ()
+    if set(names) == set(data.names) and names != data.names:
+        raise _no_covariance(f"its rows ({listed(names, 4)}) are not in the order of its columns")
+    absent = np.isnan(matrix)
+    upper = ~np.tri(len(matrix), dtype=bool)
+    if np.array_equal(absent, upper) or np.array_equal(absent, upper.T):
+        return np.where(absent, matrix.T, matrix)
+    data.refuse(~np.isfinite(matrix), "stands where the matrix needs a number", "--covariance")
+    return data.complete("error").values
+
+
+def _no_covariance(reason: str) -> InputError:
+    return InputError(f"this is no covariance matrix: {reason}", "--covariance")

@@ -1,0 +1,167 @@
+"""From an estimator of the spiked model to sparse components."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from spikelab.errors import InputError, SpikelabError, unknown
+from spikelab.experiment import Estimator, Job
+from spikelab.fit.covariances import deflated
+from spikelab.spiked import EXPERIMENT
+from spikelab.spiked.clock import Clock
+from spikelab.spiked.covariance import Explicit, FactorCovariance
+from spikelab.spiked.estimators import ESTIMATORS, Estimate
+from spikelab.spiked.estimators.estimate import from_support
+from spikelab.spiked.plugin import call_plugin
+from spikelab.spiked.sizes import beam_width
+from spikelab.study.fields import parse_field
+from spikelab.study.methods import find_estimator
+from spikelab.trial import Floats, Indices
+
+TIE = 1e-9
+"""Numbers this close, relative to their size, differ only by rounding."""
+CHECK_WIDTH, CHECK_ENTRIES = 150, 20_000_000
+"""In the checks `seeded` keeps this many supports, and fewer where supports times cells would pass that."""
+
+Options = Mapping[str, Any] | list[str] | tuple[str, ...]
+
+
+class Found(NamedTuple):
+    vector: Floats
+    support: Indices
+    variance: float
+    """In the covariance that the earlier components left."""
+    converged: bool
+
+
+@dataclass(frozen=True)
+class Procedure:
+    estimator: Estimator
+    options: Mapping[str, Any]
+    """Those that the user set."""
+
+    @classmethod
+    def of(cls, name: str, options: Options) -> "Procedure":
+        """`options` are as for --set: ["threshold=0.1"] or {"threshold": 0.1}."""
+        try:
+            estimator = find_estimator(name, EXPERIMENT)
+        except InputError as error:
+            raise InputError(error.problem, "--estimator") from None
+        if not estimator.simulated:
+            raise InputError(f"{estimator.name} exists in theory only", "--estimator")
+        declared = {option.name: option for option in estimator.options}
+        typed, chosen = not isinstance(options, Mapping), {}
+        pairs = options.items() if isinstance(options, Mapping) else (x.partition("=")[::2] for x in options)
+        for key, value in pairs:
+            key = key.strip().removeprefix(f"{estimator.name}.")
+            if key not in declared:
+                raise unknown(f"option of {estimator.name}", key, declared, "--set")
+            value = parse_field(value, key) if typed and declared[key].kind != "text" else value
+            chosen[key] = declared[key].checked(value, f"{estimator.name}.{key}")
+        for option in estimator.options:
+            if option.required and option.name not in chosen:
+                raise InputError(f"{estimator.name} needs {option.name}=VALUE", "--set")
+        return cls(estimator, chosen)
+
+    @property
+    def is_plugin(self) -> bool:
+        return self.estimator.function is not None
+
+    def admit(self, covariance: Explicit, k: int) -> None:
+        """Refuse what the estimator cannot take."""
+        variances = covariance.diagonal()
+        if self.estimator.name == "dt" and k < covariance.p and np.ptp(variances) <= TIE * variances.max():
+            problem = "dt picks the largest variances, and here they all tie; use unscaled data, or seeded"
+            raise InputError(problem, "--estimator")
+        defaults = {option.name: option.default for option in self.estimator.options}
+        try:
+            if self.estimator.check:
+                self.estimator.check(
+                    Job({"p": covariance.p, "k": k}, self.estimator, defaults | {**self.options})
+                )
+        except InputError as error:
+            raise InputError(error.problem, "--estimator") from None
+
+    def for_checks(self, n: int, p: int) -> "Procedure":
+        """What is repeated hundreds of times: `seeded` is lighter, unless its effort was set."""
+        if self.estimator.name != "seeded":
+            return self
+        width = min(CHECK_WIDTH, CHECK_ENTRIES / (min(n, p) * p))
+        return replace(self, options={"effort": min(1, width / beam_width(p, 1)), **self.options})
+
+    def component(self, covariance: Explicit, k: int, rng: Generator) -> Found:
+        """The estimator's support, with loadings refitted on it and the largest of them positive."""
+        estimate = self._estimate(covariance, k, rng)
+        refitted = from_support(covariance, _earliest_twins(covariance, estimate.support))
+        sizes = np.abs(refitted.vector)
+        sign = np.sign(refitted.vector[(sizes >= (1 - 1000 * TIE) * sizes.max()).argmax()])
+        converged = estimate.converged and refitted.converged
+        return Found(sign * refitted.vector, refitted.support, refitted.extras["objective"], converged)
+
+    def components(
+        self, covariance: Explicit, k: int, count: int, rng: Generator
+    ) -> list[tuple[Found, Explicit]]:
+        """Up to `count` components, each with the covariance that it was found in, while variance is left."""
+        deviations = np.sqrt(covariance.diagonal())
+        found: list[tuple[Found, Explicit]] = []
+        while len(found) < count:
+            covariance = deflated(covariance, found[-1][0].vector) if found else covariance
+            if not (covariance.diagonal() > TIE / 100 * deviations**2).any():
+                break
+            component = self.component(covariance, k, rng)
+            if component.variance <= TIE / 100 * (component.vector * deviations) @ (
+                component.vector * deviations
+            ):
+                break
+            found.append((component, covariance))
+        return found
+
+    def _estimate(self, covariance: Explicit, k: int, rng: Generator) -> Estimate:
+        function = self.estimator.function
+        if function is None:
+            return ESTIMATORS[self.estimator.name](covariance, k, rng, **self.options)
+        told = {"k": k} if "k" in inspect.signature(function).parameters else {}
+        shown: Any = _Shown(covariance)
+        try:
+            return call_plugin(function, {**told, **self.options}, shown, k, rng)
+        except (InputError, MemoryError):
+            raise
+        except (Exception, SystemExit) as error:
+            raise SpikelabError(f"{self.estimator.name} failed: {type(error).__name__}: {error}") from error
+
+
+class _Shown:
+    """A covariance as the source of a plug-in's sample, whose arrays are the plug-in's own."""
+
+    def __init__(self, covariance: Explicit) -> None:
+        self._covariance, self.clock = covariance, Clock()
+        self.n, self.p, self.submatrix = covariance.n, covariance.p, covariance.submatrix
+
+    def dense(self) -> Floats:
+        return self._covariance.dense().copy()
+
+    def data(self) -> Floats:
+        """Centred, and stretched so that S = XᵀX/n as in the simulation."""
+        if not isinstance(self._covariance, FactorCovariance):
+            raise InputError("the plug-in reads sample.data, and a matrix has no rows", "--covariance")
+        rows: Floats = self._covariance.columns.T * np.sqrt(self._covariance.columns.shape[1])
+        return rows
+
+
+def _earliest_twins(covariance: Explicit, support: Indices) -> Indices:
+    """Among equal columns, the first ones: else rounding would choose, and so a change of units."""
+    variances = covariance.diagonal()
+    chosen = np.isin(np.arange(covariance.p), support)
+    for start in range(0, len(support), 256):
+        part = support[start : start + 256]
+        own = variances[part, None]
+        twins = np.abs(covariance.rows(part)) > (1 - TIE) * np.maximum(own, variances)
+        for row in np.flatnonzero(twins.sum(axis=1) > 1):
+            free = np.flatnonzero((twins[row] & ~chosen)[: part[row]])
+            if len(free):
+                chosen[free[0]], chosen[part[row]] = True, False
+    return np.flatnonzero(chosen)

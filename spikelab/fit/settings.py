@@ -1,0 +1,103 @@
+"""The settings of a fit, declared once for the Python calls, the command line and the console."""
+
+from collections.abc import Callable
+from typing import Any
+
+from spikelab.experiment import Parameter
+
+Progress = Callable[[float, str], None]
+"""Is told the share that is done of a stage, and the stage's name. It may raise to stop the fit."""
+
+
+def quiet(fraction: float, stage: str) -> None:
+    """The progress report that nobody reads."""
+
+
+def _declared(*parameters: Parameter) -> dict[str, Parameter]:
+    return {parameter.name: parameter for parameter in parameters}
+
+
+READING = _declared(
+    Parameter("sep", "text", "What separates cells: a character, tab or space. Default: sniffed."),
+    Parameter("decimal", "choice", "The decimal mark. Default: sniffed.", choices=(".", ",")),
+    Parameter("skip_rows", "count", "Lines to skip at the top of the file.", default=0, low=0, high=10**9),
+    Parameter("header", "choice", "Does the first row hold names?", "auto", choices=("auto", "yes", "no")),
+    Parameter("transpose", "flag", "The file has variables in rows.", default=False),
+    Parameter("sheet", "text", "The sheet of a workbook. Default: the first."),
+    Parameter("encoding", "text", "The encoding of a text file, such as cp1252 or utf-16. Default: UTF-8."),
+)  # fmt: skip
+
+_SHARED = (
+    Parameter("scale", "flag", "Scale each variable to variance 1.", default=False),
+    Parameter("exclude", "text", "Columns to leave out, with commas between; * matches any text."),
+    Parameter(
+        "missing",
+        "choice",
+        "For a cell that is no number: stop, drop its row, fill in its column's mean, or drop its column.",
+        default="error",
+        choices=("error", "drop", "fill", "drop-columns"),
+    ),
+    Parameter("seed", "count", "Fixes whatever is drawn at random.", default=0, low=0, high=2**53),
+)
+
+SPARSE_PCA = _declared(
+    Parameter(
+        "k", "text", "Nonzero loadings: 10, or several, as in '5, 10' or '2..20 step 2'.", required=True
+    ),
+    Parameter("estimator", "text", "An estimator of the spiked model, or a plug-in.", default="seeded"),
+    Parameter("components", "count", "Number of components.", default=1, low=1, high=1000),
+    Parameter("covariance", "flag", "The file is a covariance or correlation matrix.", default=False),
+    Parameter("log", "flag", "Take natural logarithms first.", default=False),
+    *_SHARED,
+    Parameter(
+        "bound", "choice", "Whether the upper bound also tries the SDP: where it is quick, never, or always.",
+        default="auto", choices=("auto", "cheap", "sdp"),
+    ),
+    Parameter(
+        "permutations", "count", "For the p-value; 0 skips it. Default: 199, or 99 for large data.",
+        low=0, high=10**6,
+    ),
+    Parameter(
+        "resamples", "count", "For selection frequencies; 0 skips them. Default: 100, or 50 for large data.",
+        low=0, high=10**6,
+    ),
+)  # fmt: skip
+
+PCR = _declared(
+    Parameter("target", "text", "The column to predict.", required=True),
+    Parameter("components", "count", "Number of components. Default: chosen by cross-validation.", low=0),
+    Parameter("cv", "text", "loo, or a number of folds. Default: loo, or 10 where that would be slow."),
+    Parameter(
+        "rule",
+        "choice",
+        "Choose the least error, or the fewest components within one standard error of it.",
+        default="min",
+        choices=("min", "one-se"),
+    ),
+    *_SHARED,
+)
+
+SPARSE_PCA_TABLES = {
+    "loadings": "the nonzero loadings",
+    "variances": "variance and bound for each k and component",
+    "scores": "each row's scores, beside its name and text",
+    "frequencies": "every variable's selection frequency",
+}
+PCR_TABLES = {
+    "curve": "the cross-validated error for each number of components",
+    "coefficients": "the coefficients, in the original units",
+    "fitted": "each row's fitted value, beside its name and text",
+    "predictions": "the predictions for the second file",
+}
+"""What a fit can export, by name. The first is its main table."""
+
+
+def option(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def checked(declared: dict[str, Parameter], name: str, value: Any) -> Any:
+    """A setting in its standard form. None stands for its default."""
+    if value is None:
+        return declared[name].default
+    return declared[name].checked(value.item() if hasattr(value, "item") else value, option(name))

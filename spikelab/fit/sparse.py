@@ -1,0 +1,148 @@
+"""Sparse principal components of a user's data, with a certificate and two checks."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from spikelab.engine.resources import requested_workers
+from spikelab.errors import InputError
+from spikelab.experiment import Parameter
+from spikelab.fit import covariances
+from spikelab.fit.bounds import Bounds
+from spikelab.fit.checks import Checks
+from spikelab.fit.data import Data, Names, listed
+from spikelab.fit.procedure import Found, Options, Procedure
+from spikelab.fit.reading import as_data
+from spikelab.fit.settings import SPARSE_PCA, Progress, checked, quiet
+from spikelab.fit.sparse_result import Component, SparseFit, logarithms
+from spikelab.fit.standard import Standard, filled, varying
+from spikelab.spiked.covariance import Explicit
+from spikelab.study.fields import parse_field
+from spikelab.study.preset import Preset
+from spikelab.study.sweeps import sweep
+from spikelab.text import counted
+from spikelab.trial import Draw
+
+LARGE_CELLS = 1_000_000
+REPEATED_SDP_SIZE = 100
+"""Above this p the checks would take `sdp` hours, so they run only when their numbers are given."""
+MOST_SIZES = 1000
+
+
+def fit_sparse_pca(
+    data: Any,
+    k: Any,
+    *,
+    estimator: str = "seeded",
+    options: Options = (),
+    components: int = 1,
+    covariance: bool = False,
+    scale: bool = False,
+    log: bool = False,
+    exclude: Names = (),
+    missing: str = "error",
+    bound: str = "auto",
+    permutations: int | None = None,
+    resamples: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: Progress = quiet,
+) -> SparseFit:
+    """Components with k nonzero loadings each. Of several k, the last is reported in full.
+
+    `data` is a DataFrame, an array, a file's name, or what `read_data` returns.
+    """
+    procedure = Procedure.of(checked(SPARSE_PCA, "estimator", estimator), options)
+    components, seed = checked(SPARSE_PCA, "components", components), checked(SPARSE_PCA, "seed", seed)
+    scale, missing = checked(SPARSE_PCA, "scale", scale), checked(SPARSE_PCA, "missing", missing)
+    permutations = checked(SPARSE_PCA, "permutations", permutations)
+    resamples, workers = checked(SPARSE_PCA, "resamples", resamples), requested_workers(workers)
+    if checked(SPARSE_PCA, "covariance", covariance):
+        if log or permutations or resamples:
+            raise InputError("a matrix has no rows for --log, --permutations or --resamples", "--covariance")
+        table, matrix = covariances.given(as_data(data), exclude, scale)
+        standard = None
+    else:
+        table = _rows(as_data(data).excluding(exclude).complete(missing), checked(SPARSE_PCA, "log", log))
+        deviations, standard = Standard.applied_to(filled(table.values), scale)
+        matrix = covariances.of_rows(deviations, procedure.is_plugin)
+    sizes = _sizes(k, matrix)
+    for size in sizes:
+        procedure.admit(matrix, size)
+
+    bounds = partial(
+        Bounds, largest_k=max(sizes), choice=checked(SPARSE_PCA, "bound", bound), progress=progress
+    )
+    first_bounds, path = bounds(matrix), {}
+    for done, size in enumerate(sizes):
+        progress(done / len(sizes), "fitting")
+        found = procedure.components(matrix, size, components, Draw(seed, 0).stream("estimator"))
+        if len(found) < components:
+            problem = f"no variance is left after {counted(len(found), 'component')} at k = {size}"
+            raise InputError(problem, "--components")
+        path[size] = tuple(
+            _component(each, table, matrix, first_bounds if left is matrix else bounds(left), procedure)
+            for each, left in found
+        )
+    fit = SparseFit(table, procedure, path, float(matrix.diagonal().sum()), standard, scale, log, missing)
+    if standard is None:
+        return fit
+
+    n, p = deviations.shape
+    usual = (99, 50) if n * p > LARGE_CELLS else (199, 100)
+    if procedure.estimator.name == "sdp" and p > REPEATED_SDP_SIZE:
+        usual = (0, 0)
+    permutations = usual[0] if permutations is None else permutations
+    resamples = usual[1] if resamples is None else resamples
+    checks = Checks(deviations, scale, procedure.for_checks(n, p), sizes[-1], seed, workers, progress)
+    return replace(
+        fit,
+        significance=checks.significance(permutations) if permutations else None,
+        stability=tuple(checks.stability([each for each, _ in found], resamples)) if resamples else (),
+    )
+
+
+def _rows(data: Data, log: bool) -> Data:
+    if len(data.rows) < 2:
+        raise InputError("a variance needs 2 rows or more")
+    data = logarithms(data) if log else data
+    data = data.without(~varying(data.values), "constant")
+    values = data.values
+    if values.shape[0] == values.shape[1] > 2 and np.array_equal(values, values.T):
+        data = data.noting("The table is symmetric. If it is a covariance matrix, give --covariance.")
+    if (
+        len(values) > 4
+        and (counters := np.flatnonzero((np.diff(values[:100], axis=0) == 1).all(axis=0))).size
+    ):
+        names = listed([data.names[place] for place in counters])
+        data = data.noting(f"Used as data, but counting the rows (see --exclude): {names}.")
+    return data
+
+
+def _sizes(k: Any, matrix: Explicit) -> list[int]:
+    """The values of k, from a number, several, or text such as `2..20 step 2` or `sqrt(p)`."""
+    size = Parameter("k", "count", "", low=1, high=matrix.p)
+    written = parse_field(k, "--k") if isinstance(k, str) else np.asarray(k).tolist()
+    scope = {"p": matrix.p} | ({"n": matrix.n} if matrix.n else {})
+    values = sweep(written, size, "--k", Preset("")).values(scope)
+    sizes = list(dict.fromkeys(size.checked(value, "--k") for value in values))
+    if not 1 <= len(sizes) <= MOST_SIZES:
+        raise InputError(f"give from 1 to {MOST_SIZES:,} values", "--k")
+    return sizes
+
+
+def _component(found: Found, data: Data, matrix: Explicit, bounds: Bounds, procedure: Procedure) -> Component:
+    support = found.support[np.argsort(-np.abs(found.vector[found.support]).round(9), kind="stable")]
+    support = support[np.abs(found.vector[support]) > 0]
+    weights = found.vector[support]
+    tried_all = procedure.estimator.name == "exhaustive"
+    return Component(
+        {data.names[place]: weight for place, weight in zip(support, weights.tolist(), strict=True)},
+        support,
+        found.variance,
+        float(weights @ matrix.submatrix(support) @ weights),
+        {"exhaustive": found.variance} if tried_all else bounds.at(len(found.support), found.variance),
+        found.converged,
+    )
