@@ -99,7 +99,8 @@ class Parameter:
             raise unknown("choice", value, self.choices, key)
         elif isinstance(value, bool if self.kind == "flag" else str):
             return value
-        raise InputError(f"must be {self.valid}, not {str(value)[:60] or 'empty'}", key)
+        found = f'the text "{value[:60]}"' if isinstance(value, str) else str(value)[:60]
+        raise InputError(f"must be {self.valid}, not {found}", key)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from spikelab.errors import InputError, unknown
 _ABOUT = """A terminal lab console for high-dimensional PCA.
 
   spikelab [PRESET] [--run]    open the console; --run starts at once"""
-_NOTES = """PRESET is a name, a path, or - for standard input. RUN is an id, a --name, a run's file, or last.
+_NOTES = """PRESET is a name, a path, or - for standard input.
+RUN is an id, a --name, a run's file, or last.
 `spikelab COMMAND --help` lists a command's options.
 Exit status: 0 done, 1 failed or some trials failed, 2 bad input, 130 interrupted."""
 

@@ -47,7 +47,9 @@ def _open(options: Namespace) -> Run:
     run = api.open_run(options.run, options.revision)
     info = run.info()
     if info.fraction < 1 and run.revision == info.revisions:
-        output.tell(f"Run {run.id} is {info.status}, with about {info.trials_done} of {info.trials} trials.")
+        output.tell(
+            f"Run {run.id} has only about {info.trials_done} of {info.trials} trials ({info.status})."
+        )
     return run
 
 

@@ -59,31 +59,38 @@ def show_results(study: Study, table: pd.DataFrame, whole: str) -> None:
     pairs = plotted(study.plot.metrics, study, "plot.y")
     fixed, frame = side_by_side(table[pd.MultiIndex.from_frame(table[["estimator", "metric"]]).isin(pairs)])
     show_fixed(fixed)
-    some = frame.iloc[np.unique(np.linspace(0, len(frame) - 1, MOST_ROWS + 1).round().astype(int))]
-    headings = [
-        [estimator for estimator, _, _ in frame.columns],
-        [
-            metric
-            if kind == "mean"
-            else kind
-            if len({name for _, name in pairs}) == 1
-            else f"{metric} {kind}"
-            for _, metric, kind in frame.columns
-        ],
-    ]
-    rows = [
-        [
-            with_error(*cell) if isinstance(cell, tuple) else plain(cell, 4 if name[0] else 6)
-            for name, cell in zip(frame.columns, row, strict=True)
-        ]
-        for row in some.itertuples(index=False)
-    ]
-    if len(frame.columns):
-        output.show_columns(headings + rows, [True] * len(frame.columns))
-    parts = ["Mean ± standard error."] * ("mean" in table) + [f"{len(some)} of {len(frame):,} rows."] * (
-        len(some) < len(frame)
+    parameters = sorted(
+        (name for name in frame.columns if not name[0]), key=lambda name: frame[name].nunique()
     )
-    output.show(" ".join([*parts, f"The whole table: {whole}"]))
+    some = frame if len(frame) <= MOST_ROWS else _spread(frame, parameters)
+    if len(frame.columns):
+        lone = len({metric for _, metric in pairs}) == 1
+        headings = [(owner, _heading(metric, kind, lone)) for owner, metric, kind in frame.columns]
+        digits = [4 if owner else 6 for owner, _ in headings]
+        rows = [list(map(_cell, row, digits)) for row in some.itertuples(index=False)]
+        output.show_columns([*zip(*headings, strict=True), *rows], [True] * len(headings))
+    remarks = ["Mean ± standard error."] if "mean" in table else []
+    if len(some) < len(frame):
+        remarks.append(f"{len(some)} of {len(frame):,} rows.")
+    output.show(" ".join([*remarks, f"The whole table: {whole}"]))
+
+
+def _spread(frame: pd.DataFrame, parameters: list[tuple[str, str, str]]) -> pd.DataFrame:
+    """A few rows of a long table: curve by curve, at evenly spaced values of its longest axis."""
+    values = frame[parameters[-1]].drop_duplicates()
+    count = max(2, MOST_ROWS * len(values) // len(frame) // 5 * 5 + 1)
+    kept = values.iloc[np.linspace(0, len(values) - 1, count).round().astype(int)]
+    return frame[frame[parameters[-1]].isin(kept)].sort_values(parameters).head(2 * MOST_ROWS)
+
+
+def _heading(metric: str, kind: str, lone_metric: bool) -> str:
+    if kind == "mean":
+        return metric
+    return kind if lone_metric else f"{metric} {kind}".strip()
+
+
+def _cell(value: object, digits: int) -> str:
+    return with_error(*value) if isinstance(value, tuple) else plain(value, digits)
 
 
 def tell_trouble(run: Run) -> bool:

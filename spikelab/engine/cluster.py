@@ -3,7 +3,8 @@
 import logging
 import sys
 import time
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 from functools import cache
 
 from spikelab import __version__
@@ -51,10 +52,15 @@ class Cluster(Executor):
         except ImportError:
             problem = "a cluster needs Dask: install spikelab with its extra, as in pip install '.[cluster]'"
             raise InputError(problem, "--executor") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        self.lost = (MemoryError, distributed.KilledWorker)
+        for name in (
+            "distributed",
+            "distributed.client",
+        ):  # they log tracebacks of errors that are reported here
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        self.lost = (MemoryError, CancelledError, distributed.KilledWorker)
         self._address = address
         try:
+            distributed.comm.get_address_host(address)  # a Client with a malformed address hangs as it closes
             self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"no Dask scheduler answers at {address} ({error})", "--executor") from None
@@ -68,14 +74,12 @@ class Cluster(Executor):
 
     @property
     def workers(self) -> int:  # type: ignore[override]
-        if time.monotonic() - self._counted > 1:
-            try:
-                if self._client.status != "running":
-                    raise OSError
+        if time.monotonic() - self._counted > 1 and self._client.status == "running":
+            with suppress(OSError):
                 self._threads = sum(self._client.nthreads().values())
-            except OSError:
-                raise SpikelabError(f"the Dask scheduler at {self._address} has gone") from None
             self._counted = time.monotonic()
+        if self._client.status != "running":
+            raise SpikelabError(f"the Dask scheduler at {self._address} has gone")
         return max(self._threads, 1)
 
     def admit(self, study: Study) -> None:

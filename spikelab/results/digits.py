@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from spikelab.results.select import pivot
+from spikelab.results.table import USE_MEDIAN
 from spikelab.text import one_line
 
 
@@ -39,10 +40,13 @@ def with_error(mean: float, se: float) -> str:
 def side_by_side(table: pd.DataFrame) -> tuple[dict[str, Any], pd.DataFrame]:
     """The parameters that never vary, and a row per cell with a column per estimator and metric.
 
-    Columns are named (estimator, metric, kind). Kind `mean` holds pairs of a mean and its standard error.
+    Columns are named (estimator, metric, kind). Kind `mean` holds pairs of a mean and its standard error, or
+    words where only the median means anything.
     """
     if "mean" in table:
         pairs = pd.Series(list(zip(table["mean"], table["se"], strict=True)), index=table.index, dtype=object)
+        heavy = table["note"].isin(USE_MEDIAN)
+        pairs[heavy] = [f"median {plain(median, 4)}" for median in table.loc[heavy, "median"]]
         table = table.assign(mean=pairs.where(table["mean"].notna()))
     frame = pivot(table, [name for name in ("mean", "theory", "limit") if name in table])
     fixed = [name for name in frame.columns if not name[0] and frame[name].nunique(dropna=False) == 1]

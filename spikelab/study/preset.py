@@ -44,7 +44,7 @@ class Preset:
             number = int(found[1]) if found else len(self.text.rstrip().split("\n"))
             reason = str(error).rpartition(" (at ")[0]
             hint = 'Text and expressions go in straight quotes (p = "n"), lists in brackets (k = [5, 10]).'
-            problem = f"{reason}: {lines[number - 1].strip()[:100]}"
+            problem = f"{reason}: {lines[number - 1][:100]}".replace("\xa0", "<no-break space>")
             if reason.startswith(("Invalid value", "Expected newline")):
                 problem += f"\n{hint} Decimals take a point (0.5)."
             raise InputError(problem, f"{self.path or self.name}, line {number}") from None
