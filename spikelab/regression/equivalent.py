@@ -17,6 +17,7 @@ from spikelab.regression.numerics import (
 from spikelab.trial import Floats, Indices
 
 _BATCH = 50_000
+"""Bounds the working arrays."""
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,15 @@ def fixed_point(values: Floats, weights: Floats, kept: Indices, n: Floats, penal
     lowest = np.maximum(penalty, values[kept - 1] * excess) / n
     highest = (penalty + sums_before(weights * values)[kept]) / n
 
-    def sums(u: float, rows: Indices) -> Floats:
-        """At s = exp(u): n − Σ λ/(λ + s), then Σ sλ/(λ + s)² and Σ λ²/(λ + s)²."""
+    def sums(u: Floats, rows: Indices) -> Floats:
+        """For each s = exp(u) and row: n − Σ λ/(λ + s), then Σ sλ/(λ + s)² and Σ λ²/(λ + s)²."""
         ends = kept[rows]
-        ratio, weight = values[: ends.max()] / np.exp(u), weights[: ends.max()]
+        ratio, weight = values[: ends.max()] / np.exp(u)[:, None], weights[: ends.max()]
         lost = 1 / (1 + ratio)
         fitted, large = ratio * lost, ratio > 1
         # Whole units and small remainders are summed apart, so that a wide gap in the spectrum loses nothing.
         whole, *others = (
-            sums_before(weight * term)[ends]
+            sums_before(weight * term)[:, ends]
             for term in (large, np.where(large, lost, -fitted), fitted * lost, fitted**2)
         )
         return np.array([n[rows] - whole + others[0], *others[1:]])
@@ -57,16 +58,17 @@ def fixed_point(values: Floats, weights: Floats, kept: Indices, n: Floats, penal
                 yield rows[start : start + _BATCH], low, high
         elif len(rows):
             middle = (low + high) / 2
-            below = sums(middle, rows)[0] > penalty[rows] / np.exp(middle)
+            below = sums(np.array([middle]), rows)[0, 0] > penalty[rows] / np.exp(middle)
             yield from brackets(rows[below], low, middle)
             yield from brackets(rows[~below], middle, high)
 
     def solve(rows: Indices, low: float, high: float) -> Floats:
         nodes = interpolation_nodes(low, high, 1e-15)
-        table = np.stack([sums(u, rows) for u in nodes], axis=-1)
+        at_once = max(1, _BATCH // int(kept[rows].max()))
+        table = np.hstack([sums(nodes[i : i + at_once], rows) for i in range(0, len(nodes), at_once)])
 
         def at(u: Floats) -> Floats:
-            return np.asarray(np.einsum("qik,ik->qi", table, interpolation_weights(nodes, u)))
+            return np.asarray(np.einsum("qki,ik->qi", table, interpolation_weights(nodes, u)))
 
         def equation(u: Floats) -> tuple[Floats, Floats]:
             (room, slope, _), pull = at(u), penalty[rows] / np.exp(u)

@@ -30,9 +30,9 @@ def obstacle(spectrum: Spectrum, n: int) -> str:
 
 
 def selection(spectrum: Spectrum, cells: Sequence[Cell]) -> tuple[Floats, Floats]:
-    """Each cell's α and log ν, which equation 21 ties together."""
+    """Each cell's α and log ν, which equation 21 ties together. The cells may differ in N."""
     law, by_nu = spectrum.density, np.array(["nu" in cell for cell in cells])
-    alpha = np.minimum([cell.get("p", 0) / spectrum.N for cell in cells], spectrum.delta)
+    alpha = np.minimum([cell.get("p", 0) / cell["N"] for cell in cells], spectrum.delta)
     with np.errstate(divide="ignore"):
         cuts = np.log([cell.get("nu", 1.0) for cell in cells])
     cuts[~by_nu] = law.cut(alpha[~by_nu] / spectrum.delta)
@@ -41,15 +41,15 @@ def selection(spectrum: Spectrum, cells: Sequence[Cell]) -> tuple[Floats, Floats
 
 
 def risk_parts(spectrum: Spectrum, beta: Floats, alpha: Floats, cuts: Floats) -> Floats:
-    """Bias and gain by equations 22 and 25. NaN at α = β, and where the integral in equation 22 diverges."""
-    law, scale = spectrum.density, spectrum.N / spectrum.c_N
+    """Bias, in units of N/c_N, and gain by equations 22 and 25. NaN at α = β, and where 22 diverges."""
+    law = spectrum.density
     kept, gain = np.zeros(len(alpha)), np.full(len(alpha), np.nan)
     under, over = alpha < beta * (1 - 1e-10), alpha > beta * (1 + 1e-10)
     gain[under] = alpha[under] / (beta - alpha)[under]
     t, mass, counts = law.atoms(cuts[over])
     point = fixed_point(t, spectrum.delta * mass, counts, beta[over], np.zeros(len(counts)))
     kept[over], gain[over] = beta[over] * point.s, point.gain
-    bias = scale * (kept + spectrum.delta * law.moment(cuts) * (1 + gain))
+    bias = kept + spectrum.delta * law.moment(cuts) * (1 + gain)
     return np.array([np.where(np.isfinite(bias), bias, np.nan), gain])
 
 
@@ -78,7 +78,7 @@ def optima(spectrum: Spectrum, n: int, sigma: float) -> Optima:
 
     threshold, top = law.cut(np.array([beta / delta])), np.log([min(spectrum.eta2, LARGEST**3)])
     bias, gain = risk_parts(spectrum, np.array([beta]), np.array([delta]), law.edges[:1])[:, 0]
-    nu_b, risk_full = math.exp(threshold[0]), float(bias + sigma**2 * (1 + gain))
+    nu_b, risk_full = math.exp(threshold[0]), float(scale * bias + sigma**2 * (1 + gain))
     if h(top)[0][0] < 0:
         return Optima(nu_b, math.nan, 0.0, float(scale * delta * law.mean + sigma**2), risk_full)
     best = increasing_root(h, threshold, top)

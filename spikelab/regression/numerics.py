@@ -53,8 +53,10 @@ def increasing_root(function: Callable[[Floats], tuple[Floats, Floats]], low: Fl
 
 
 def sums_before(terms: Floats) -> Floats:
-    """The sums of the first 0, 1, 2, ... terms."""
-    return np.concatenate([[0.0], np.cumsum(terms)])
+    """The sums of the first 0, 1, 2, ... terms, along the last axis."""
+    sums = np.zeros((*terms.shape[:-1], terms.shape[-1] + 1))
+    np.cumsum(terms, axis=-1, out=sums[..., 1:])
+    return sums
 
 
 def sums_after(terms: Floats) -> Floats:

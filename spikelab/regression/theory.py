@@ -15,28 +15,41 @@ from spikelab.trial import Floats, Indices, Prediction
 __all__ = ["landmarks", "predict", "regime"]
 
 _Expected = tuple[Floats, Floats, NDArray[np.bool_]]
-"""Bias and gain, the codimension that sets the tails, and whether omitted features act as noise."""
+"""Bias and gain, the codimension that sets the tails, and whether the bias has those tails too."""
 
 
 def predict(jobs: Sequence[Job]) -> Prediction:
     prediction = Prediction.empty(len(jobs), len(METRICS))
-    groups = positions(
-        None if job.estimator.function else (job.estimator.name, Spectrum.of(job.cell)) for job in jobs
-    )
-    for key, rows in groups.items():
-        if key is None:
+    spectra = [Spectrum.of(job.cell) for job in jobs]
+    names = [None if job.estimator.function else job.estimator.name for job in jobs]
+    for (name, spectrum), rows in positions(zip(names, spectra, strict=True)).items():
+        if name is None:
             continue
-        (name, spectrum), group = key, [jobs[row] for row in rows]
+        group = [jobs[row] for row in rows]
         n, noise = np.array([job.cell["n"] for job in group]), noise_variances(group)
         if name == "floor":
             prediction.theory[rows, RISK] = finite.floor(spectrum, n, noise)
             continue
-        parts, codimension, omits = (_sample_pcr if name == "sample-pcr" else _ridge)(spectrum, group, n)
+        parts, codimension, biased = (_sample_pcr if name == "sample-pcr" else _ridge)(spectrum, group, n)
         prediction.theory[rows, :SECONDS] = _metrics(parts, noise)
-        inflated = np.column_stack([omits | (noise > 0), omits, noise > 0])
+        inflated = np.column_stack([biased | (noise > 0), biased, noise > 0])
         prediction.tails[rows, :SECONDS] = finite.tails(codimension)[:, None] * inflated
-        if name == "pcr":
-            prediction.limit[rows, :SECONDS] = _metrics(_limit(spectrum, group, n), noise)
+
+    # A limit's shape depends on neither N nor c_N, so a sweep over them is one computation.
+    laws = (
+        spectrum._replace(N=1, c_N=1)
+        if name == "pcr" and not limits.obstacle(spectrum, job.cell["n"])
+        else None
+        for name, spectrum, job in zip(names, spectra, jobs, strict=True)
+    )
+    for law, rows in positions(laws).items():
+        if law is not None:
+            group = [jobs[row] for row in rows]
+            cells = [job.cell for job in group]
+            beta = np.array([cell["n"] / cell["N"] for cell in cells])
+            parts = limits.risk_parts(law, beta, *limits.selection(law, cells))
+            parts[0] *= [spectra[row].N / spectra[row].c_N for row in rows]
+            prediction.limit[rows, :SECONDS] = _metrics(parts, noise_variances(group))
     return prediction
 
 
@@ -49,7 +62,8 @@ def _metrics(parts: Floats, noise: Floats) -> Floats:
 
 def _ridge(spectrum: Spectrum, jobs: Sequence[Job], n: Indices) -> _Expected:
     p = spectrum.effective(jobs)
-    return *finite.ridge(spectrum, n, p, spectrum.penalties(jobs, p)), spectrum.left_out[p] > 0
+    penalties = spectrum.penalties(jobs, p)
+    return *finite.ridge(spectrum, n, p, penalties), (spectrum.left_out[p] > 0) | ((penalties > 0) & (p <= n))
 
 
 def _sample_pcr(spectrum: Spectrum, jobs: Sequence[Job], n: Indices) -> _Expected:
@@ -59,12 +73,3 @@ def _sample_pcr(spectrum: Spectrum, jobs: Sequence[Job], n: Indices) -> _Expecte
     every = p >= np.minimum(n + unlabelled, rank)
     parts = np.where(every | (p == 0), finite.pcr(spectrum, n, np.where(every, rank, 0)), np.nan)
     return parts, finite.sample_codimension(n, p, rank, unlabelled), ~every & (unlabelled > 0)
-
-
-def _limit(spectrum: Spectrum, jobs: Sequence[Job], n: Indices) -> Floats:
-    parts = np.full((2, len(jobs)), np.nan)
-    rows = [row for row, job in enumerate(jobs) if not limits.obstacle(spectrum, job.cell["n"])]
-    if rows:
-        alpha, cuts = limits.selection(spectrum, [jobs[row].cell for row in rows])
-        parts[:, rows] = limits.risk_parts(spectrum, n[rows] / spectrum.N, alpha, cuts)
-    return parts

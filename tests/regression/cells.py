@@ -34,6 +34,6 @@ def simulate(jobs, trials=1):
     for number in range(trials):
         scores = Scores.empty(len(jobs), len(EXPERIMENT.metrics))
         trial(Draw(0, number), scores)
-        assert not scores.failures
+        assert not scores.failures, scores.failures
         values.append(scores.values)
     return np.array(values)

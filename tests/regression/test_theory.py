@@ -133,6 +133,7 @@ def test_moments_are_infinite_near_the_peak():
         (job(cell(1, 2, p=0)), 1.5, Tails.LIGHT),
         (job(cell(5, 9, p=9, eigenvalues="j <= 6")), 1, Tails.LIGHT),
         (job(cell(5, 9, p=5), "ridge", penalty=0.0), np.inf, Tails.INFINITE_MEAN),
+        (job(cell(4, 4, p=4, eigenvalues="1"), "ridge", penalty=1e-20), 1e-10, Tails.HEAVY),
         (job(cell(5, 50, p=3, sigma=1.0), "sample-pcr"), np.nan, Tails.LIGHT),
         (job(cell(5, 50, p=5, eigenvalues="1"), "sample-pcr"), 45, Tails.LIGHT),
         (job(cell(5, 50, p=5), "sample-pcr", unlabelled=9), np.nan, Tails.INFINITE_MEAN),
@@ -177,3 +178,20 @@ def test_optima_at_the_users_size():
     assert "interpolation wins" in theory.regime(model | {"sigma": 0.05})
     risk = theory.predict(curve(model | {"sigma": marks["sigma_critical"].value})).theory[:, RISK]
     assert_allclose(risk[:300].min(), risk[-1])
+
+
+def test_jobs_of_any_sizes_and_spectra_can_be_mixed():
+    spectra = [{"kappa": 2.0}, {"density": "t^-3", "delta": 0.7, "c_N": 9.0}, {"eigenvalues": "j"}]
+    jobs = [
+        job(cell(n, N, sigma=0.1, **chosen, **spectrum), name)
+        for n, N in [(10, 40), (15, 70), (50, 40)]
+        for chosen in [{"p": 5}, {"p": 30}, {"nu": 1.1}]
+        for spectrum in spectra
+        for name in ("pcr", "ridge")
+    ]
+    together = theory.predict(jobs)
+    for row, one in enumerate(jobs):
+        alone = theory.predict([one])
+        assert_allclose(
+            [alone.theory[0], alone.limit[0]], [together.theory[row], together.limit[row]], rtol=1e-10
+        )
