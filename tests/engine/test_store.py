@@ -1,6 +1,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -110,3 +111,13 @@ def test_workers_follow_the_option_the_variable_and_affinity(monkeypatch):
     assert (resources.requested_workers(None), resources.requested_workers(5)) == (3, 5)
     with pytest.raises(InputError, match="--workers: must be"):
         resources.requested_workers(0)
+
+
+def test_a_run_of_format_1_opens_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.sqlite")) as db:
+        db.executescript(Path(__file__).with_name("format-1.sql").read_text())
+    old = spikelab.open_run(tmp_path / "old.sqlite")
+    overlaps = [0.9996319465220072, 0.9480000299615492, 0.9584342558719603]
+    assert old.raw("overlap", "ct")["value"].tolist() == overlaps
+    assert old.failures()["reason"].tolist() == ["ValueError: no luck"] * 3
+    assert old.info().status == "finished"
