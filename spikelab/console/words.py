@@ -1,6 +1,6 @@
 """Text for the screen. Users' text passes through here, so that it is never markup or an escape code."""
 
-from textual.app import active_app
+from textual._context import active_app
 from textual.content import Content
 
 from spikelab.errors import InputError, SpikelabError
@@ -22,7 +22,8 @@ def literal(text: str, style: str = "") -> Content:
 def key_hints(*pairs: tuple[str, str]) -> Content:
     """Keys with what they do, on one line."""
     return Content("  ").join(
-        literal(key, "bold $text-accent") + literal(f" {meaning}", "$text-muted") for key, meaning in pairs
+        Content.styled(key, "bold $text-accent") + literal(f" {meaning}", "$text-muted")
+        for key, meaning in pairs
     )
 
 

@@ -101,7 +101,8 @@ class Plotter:
         )
 
     def _lines(self, values: Mapping[str, Floats], doubtful: Any) -> LinePlot:
-        curves, legend = [], []
+        curves: list[Curve] = []
+        legend: list[str] = []
         roles: dict[str, Role] = {"mean": "simulation", "theory": "theory", "limit": "limit"}
         for label, members in self._groups:
             x = self._x[members]
@@ -180,7 +181,7 @@ def _metric_axis(
         log = all(each.log for each in metrics) and len(positive) > 0 and positive.max() > 20 * positive.min()
         log = log and not (fixed and fixed[0] <= 0)
     if fixed:
-        return Axis(label, *fixed[:2], log=bool(log), fixed=True)
+        return Axis(label, fixed[0], fixed[1], log=bool(log), fixed=True)
     if not log and all(each.bounds == (0, 1) for each in metrics) and values.max(initial=0) <= 1 + 1e-6:
         return Axis(label, 0, 1, fixed=True)
     return axis_for(label, values, bool(log))

@@ -208,7 +208,7 @@ class Field(NamedTuple):
 
 
 class Fill(Dialog[dict[str, str]]):
-    """A few fields, answered by name. While `check` raises InputError, its message shows and the dialog stays."""
+    """A few fields, answered by name. It stays, with the message, while `check` raises InputError."""
 
     DEFAULT_CSS = """
     Fill {

@@ -1,4 +1,4 @@
-"""A sortable view of a DataFrame. Only the rows on the screen are formatted, so its length does not matter."""
+"""A sortable view of a DataFrame. Only the rows on the screen are formatted, so it may be long."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -19,7 +19,7 @@ class Frame(NamedTuple):
     def draw(self, canvas: Canvas, x_ticks: Mapping[int, str], y_ticks: Mapping[int, str]) -> None:
         """Ticks are by cell, counted from the lower left. A label that would touch another is left out."""
         look, bottom = canvas.look, self.top + self.rows
-        upright, left_tick, corner, level, low_tick = look.pick("│┤└─┬", "|++-+")
+        upright, left_tick, corner, level, low_tick = tuple(look.pick("│┤└─┬", "|++-+"))
         for step in range(self.rows):
             label = y_ticks.get(step, "")
             canvas.put(self.left - 1 - cell_len(label), bottom - 1 - step, label, look.muted)

@@ -72,8 +72,8 @@ def _style(color: Color | None, background: Color | None) -> Style:
 
 
 def _blend(one: str, other: str, share: float) -> Color:
-    ends = (Color.parse(each).get_truecolor() for each in (one, other))
-    return Color.from_triplet(blend_rgb(*ends, cross_fade=share))
+    start, end = (Color.parse(each).get_truecolor() for each in (one, other))
+    return Color.from_triplet(blend_rgb(start, end, share))
 
 
 @cache

@@ -31,7 +31,7 @@ def strokes(x: Floats, y: Floats, rows: int, marker: str, ink: int, dashes: str 
     for run in np.split(known, np.flatnonzero((np.diff(known) > 1) & (np.diff(x[known]) > 0)) + 1):
         if len(run):
             points = _thinned(x[run], y[run])
-            xs, ys = (_dashed(*points, dashes) if dashes else points).astype(int).tolist()
+            xs, ys = (_dashed(points, dashes) if dashes else points).astype(int).tolist()
             found.append(Stroke(tuple(xs), tuple(ys), not dashes and len(xs) > 1, marker, ink))
     return found
 
@@ -45,7 +45,8 @@ def _thinned(x: Floats, y: Floats) -> Floats:
     return points[:, np.diff(points, prepend=np.nan).any(axis=0)]
 
 
-def _dashed(x: Floats, y: Floats, dashes: str) -> Floats:
+def _dashed(points: Floats, dashes: str) -> Floats:
+    x, y = points
     walked = np.append(0, np.maximum(np.abs(np.diff(x)), np.abs(np.diff(y))).cumsum())
     steps = np.arange(walked[-1] + 1)
     steps = steps[np.resize([each == "x" for each in dashes], len(steps))]

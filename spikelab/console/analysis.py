@@ -1,0 +1,158 @@
+"""From a study and its run to what the results pane shows. Everything here runs off the UI thread."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from spikelab.console.draft import essence
+from spikelab.engine.revisions import basis_of
+from spikelab.engine.store import Store
+from spikelab.errors import InputError
+from spikelab.results.axes import shown
+from spikelab.results.describe import Plotter, overlay
+from spikelab.results.figure import Figure, LinePlot
+from spikelab.results.landmarks import Landmarks, regimes
+from spikelab.results.run import Run
+from spikelab.results.table import Layout, with_references
+from spikelab.study.plot_check import plotted
+from spikelab.study.study import Study
+
+MOST_FAILURES = 5000
+
+
+class Request(NamedTuple):
+    study: Study
+    path: Path | None
+    revisions: int
+    live: bool
+    view: str
+    slices: Mapping[str, Any]
+    other: Run | None
+    """A run to draw behind."""
+    every_metric: bool
+
+
+class Picture(NamedTuple):
+    request: Request
+    layout: Layout
+    table: pd.DataFrame
+    figure: Figure | None
+    frame: pd.DataFrame | None
+    """For the requested view, if that is a table."""
+    about: str
+    problem: str
+    failed: int
+
+    def plotted_rows(self) -> pd.DataFrame:
+        pairs = plotted(self.request.study.plot.metrics, self.layout.study, "plot.y")
+        return self.table[self.table["metric"].isin({metric for _, metric in pairs})]
+
+
+def stored_run(study: Study, path: Path | None) -> Run | None:
+    """The trials in a run that apply to a study, which may have been edited since. None for another seed."""
+    if path is None:
+        return None
+    store, basis = Store(path), basis_of(study)
+    for number in range(store.revision_count(), 0, -1):
+        if store.revision(number).basis == basis:
+            return Run(path, number, study)
+    return None
+
+
+def brief(table: pd.DataFrame, constants: tuple[str, ...]) -> pd.DataFrame:
+    """Without empty columns, counts that are all 0, and those of `constants` that never vary."""
+    dull = [name for name in constants if name in table and table[name].nunique(dropna=False) == 1]
+    dull += [name for name in ("failed", "unconverged") if name in table and not table[name].any()]
+    return table.drop(columns=dull).dropna(axis=1, how="all")
+
+
+class Analyst:
+    """Keeps the theory, the running moments and the plot's layout for as long as they apply."""
+
+    def __init__(self) -> None:
+        self._source: object = None
+        self._drawing: object = None
+        self._behind: LinePlot | None = None
+
+    def picture(self, request: Request) -> Picture:
+        study = request.study
+        source = (essence(study.preset), study.plugins, request.path, request.revisions)
+        if source != self._source:
+            self._source = self._drawing = None
+            self._run = stored_run(study, request.path)
+            self._layout = (
+                self._run.layout if self._run else Layout(study if request.path else with_references(study))
+            )
+            self._landmarks: tuple[pd.DataFrame, list[str]] | None = None
+            self._source = source
+        run = self._run
+        table = (
+            self._layout.theory_table() if run is None else run.live_table() if request.live else run.table()
+        )
+        figure, problem = None, ""
+        try:
+            figure = self._figure(request, table)
+        except InputError as error:
+            problem = str(error)
+        failed = 0
+        if run:
+            failed = int(table["failed"].groupby(self._layout.series).first().sum())
+        picture = Picture(request, self._layout, table, figure, None, "", problem, failed)
+        frame, about = self._frame(picture)
+        return picture._replace(frame=frame, about=about)
+
+    def _figure(self, request: Request, table: pd.DataFrame) -> Figure:
+        study, other = request.study, request.other
+        drawing = (study.plot, study.title, study.preset.name, request.slices, other)
+        if drawing != self._drawing:
+            self._drawing, self._behind = None, None
+            laid_out = replace(self._layout.study, title=study.title, preset=study.preset)
+            self._plotter = Plotter(laid_out, table, study.plot, request.slices)
+            self._drawing = drawing
+        figure = self._plotter.figure(table)
+        if other is None or not isinstance(figure, LinePlot):
+            return figure
+        try:
+            self._behind = self._behind or behind(other, study, figure, request.slices)
+            return overlay(figure, self._behind, "this", other.info().name or other.id)
+        except InputError as error:
+            return replace(figure, notes=(f"No overlay: {error.problem}", *figure.notes))
+
+    def _frame(self, picture: Picture) -> tuple[pd.DataFrame | None, str]:
+        request, study, failed = picture.request, picture.request.study, picture.failed
+        if request.view == "table":
+            table = picture.table if request.every_metric else picture.plotted_rows()
+            return brief(table, (*study.columns, "metric")), ""
+        if request.view == "theory":
+            self._landmarks = self._landmarks or (Landmarks(study).table(), regimes(study))
+            landmarks, sentences = self._landmarks
+            return brief(landmarks, study.columns), "\n".join(
+                [study.description.strip(), *sentences[:6]]
+            ).strip()
+        if request.view == "failures" and self._run and failed:
+            about = f"The first {MOST_FAILURES:,}. " * (failed > MOST_FAILURES)
+            about += f"For the data of one: spikelab replay {self._run.id} --trial T --where CELL"
+            return brief(self._run.failures(most=MOST_FAILURES), study.columns), about
+        return None, ""
+
+
+def behind(other: Run, study: Study, front: LinePlot, slices: Mapping[str, Any]) -> LinePlot:
+    """Another run on the axes of the plot in front."""
+    settings = replace(
+        study.plot, x=front.x.label, x_log=front.x.log, y_log=front.y.log, landmarks=(), where=""
+    )
+    table = other.table()
+    figure = Plotter(other.study, table, settings, slices).figure(table)
+    assert isinstance(figure, LinePlot)
+    return figure
+
+
+def regime(layout: Layout, row: int | None) -> str:
+    """What theory expects at a row of the result table, or else in the middle of the grid."""
+    study = layout.study
+    point = study.points[len(study.points) // 2] if row is None else study.rows[layout.row[row]].point
+    place = ", ".join(f"{axis} = {shown(point[axis])}" for axis in study.axes if point.get(axis) is not None)
+    return (f"At {place}: " if place else "") + study.experiment.theory.regime(study.cell(point))

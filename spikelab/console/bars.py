@@ -1,0 +1,116 @@
+"""The lines above and below the panes. Each is sent again only when its text changes."""
+
+import textwrap
+from collections.abc import Sequence
+
+from textual.content import Content
+from textual.style import Style
+from textual.widget import Widget
+
+from spikelab.console.control import Control
+from spikelab.console.draft import Draft
+from spikelab.console.job import Wish
+from spikelab.console.words import ascii_only, fitted, key_hints, literal
+from spikelab.text import counted, duration, one_line, size
+
+
+class Bar(Widget):
+    ALLOW_SELECT = False
+    auto_links = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.content = Content()
+
+    def render(self) -> Content:
+        return self.content
+
+    @property
+    def room(self) -> int:
+        return self.size.width or self.app.size.width
+
+    def _set(self, content: Content) -> None:
+        if not content.is_same(self.content):
+            self.content = content
+            self.refresh()
+
+
+class Heading(Bar):
+    """The preset, its size, and how its run stands."""
+
+    def show(self, draft: Draft, control: Control, lecture: str) -> None:
+        status = _status(draft, control, bar=10 if self.room < 110 else 24) + " "
+        name = literal(f" {one_line(draft.preset.name)}{'*' if draft.dirty else ''}  ", "bold")
+        parts = [literal(f"{lecture}  ", "bold $text-accent")] if lecture else []
+        if study := draft.study:
+            extent = f"{counted(len(study.points), 'cell')} × {counted(study.trials, 'trial')}"
+            parts.append(literal(f"{extent}, {size(study.memory)} a worker  ", "$text-muted"))
+        room = max(self.room - status.cell_length, 1)
+        for part in parts:
+            name += part if name.cell_length + part.cell_length <= room else ""
+        if name.cell_length + 10 <= room:
+            name = literal(" spikelab ", "bold $text-primary") + name
+        self._set(name.truncate(room, ellipsis=True, pad=True) + status)
+
+
+def _status(draft: Draft, control: Control, bar: int) -> Content:
+    info, job = control.info, control.job
+    if job and job.wish:
+        return literal("stopping" if job.wish is Wish.STOP else "detaching", "$text-warning")
+    if job and not (job.path and info and info.status == "running"):
+        return literal("starting", "$text-primary")
+    if info is None:
+        return key_hints(("r", "runs it"))
+    count = f"{info.trials_done}/{info.trials}"
+    edited = not control.holds(draft.preset)
+    if info.status == "running":
+        done, rest = ("=", ".") if ascii_only() else ("━", "─")
+        filled = int(bar * info.fraction)
+        left = f", {duration(info.seconds_left)} left" if info.seconds_left else ""
+        remark = "edited  " if edited else "" if job else f"watching {info.id}  "
+        return Content.assemble(
+            literal(remark, "$text-warning"),
+            (done * filled, "$text-primary"),
+            (rest * (bar - filled), "dim"),
+            f" {count} trials{left}",
+        )
+    if edited:
+        return literal("edited: ", "$text-warning") + key_hints(("r", "runs it"))
+    if info.status == "finished":
+        return literal("finished ", "$text-success") + literal(info.id, "$text-muted")
+    return literal(f"{info.status} at {count}: ", "$text-warning") + key_hints(("r", "resumes"))
+
+
+class Notes(Bar):
+    """What is wrong; or else what theory expects, with a hint on what has the focus."""
+
+    def show(self, main: str, hint: str = "", style: str = "") -> None:
+        """The hint has the last line, and more if the main text leaves them."""
+        height = self.size.height or 3
+        lines = self._wrapped(main, height - bool(hint))
+        hints = self._wrapped(hint, height - len(lines))
+        lines += [""] * (height - len(lines) - len(hints))
+        styled = [Content.styled(line, style or "$foreground") for line in lines]
+        self._set(Content("\n").join(styled + [Content.styled(line, "$text-muted") for line in hints]))
+
+    def _wrapped(self, text: str, most: int) -> list[str]:
+        width = max(self.size.width or self.room - 2, 20)
+        return textwrap.wrap(
+            fitted(" ".join(text.split())), width, max_lines=max(most, 1), placeholder=" ..."
+        )
+
+
+class Keys(Bar):
+    """The keys that matter now, as many as fit. The last two always do."""
+
+    def show(self, keys: Sequence[tuple[str, str, str]]) -> None:
+        """Each is a key, its meaning, and the action of a click on it."""
+        hints = [
+            key_hints((key, meaning)).stylize(Style.from_meta({"@click": action} if action else {}))
+            for key, meaning, action in keys
+        ]
+        while len(hints) > 2 and sum(hint.cell_length + 2 for hint in hints) > self.room:
+            del hints[-3]
+        gap = self.room - sum(hint.cell_length + 2 for hint in hints)
+        hints[-2] = Content(" " * max(gap, 0)) + hints[-2]
+        self._set(Content(" ") + Content("  ").join(hints))

@@ -1,0 +1,87 @@
+"""The preset that is being edited."""
+
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from spikelab.errors import InputError, SpikelabError
+from spikelab.experiment import Estimator, Experiment
+from spikelab.study import catalog, library
+from spikelab.study.preset import Preset
+from spikelab.study.study import Study, experiment_of, resolve
+
+
+def essence(preset: Preset) -> dict[str, Any]:
+    """What decides the result table. Editing anything else computes nothing."""
+    return {key: value for key, value in preset.data.items() if key not in ("title", "description", "plot")}
+
+
+class Draft:
+    def __init__(self, preset: Preset) -> None:
+        self.open(preset)
+
+    def open(self, preset: Preset, recalled: list[Estimator] | None = None) -> None:
+        self.preset, self._saved = preset, preset.text
+        self._before: list[Preset] = []
+        self.recalled = recalled or []
+        """The plug-ins of a stored run, without their code: enough to show it."""
+        self.study: Study | None = None
+        """Of the last version that was valid."""
+
+    @property
+    def dirty(self) -> bool:
+        return self.preset.text != self._saved
+
+    @property
+    def lacks_code(self) -> bool:
+        loaded = {name for known in catalog.registered.values() for name in known}
+        return any(each.name.lower() not in loaded for each in self.recalled)
+
+    def came_from(self, path: Path) -> bool:
+        """Whether this is the draft's own file, and nobody else has changed it."""
+        with suppress(InputError):
+            return path == self.preset.path and Preset.read(path).text == self._saved
+        return False
+
+    def save(self, path: Path) -> None:
+        """A resolved preset knows the files that it names, which must go along."""
+        resolved = self.study and self.study.preset.text == self.preset.text and self.study.preset
+        self.preset = (resolved or self.preset).save(path)
+        self._saved = self.preset.text
+
+    def remember(self, earlier: Preset) -> None:
+        if earlier.text != self.preset.text:
+            self._before.append(earlier)
+
+    def undo(self) -> bool:
+        if not self._before:
+            return False
+        earlier, now = self._before.pop(), self.preset
+        self.preset = Preset(earlier.text, now.name, now.path, earlier.attachments)
+        return True
+
+    def estimators(self, experiment: Experiment) -> dict[str, Estimator]:
+        return {each.name.lower(): each for each in (*catalog.estimators(experiment), *self.recalled)}
+
+    def resolve(self, preset: Preset) -> Study:
+        """For a thread, since a large grid takes a while."""
+        if not self.recalled:
+            return resolve(preset)
+        return resolve(preset, list(self.estimators(experiment_of(preset)).values()))
+
+    def rescue(self) -> str:
+        """Save among the user's presets under a new name, and return that."""
+        folder = made_saved_folder()
+        names = (f"{self.preset.name}-unsaved{f'-{number}' if number > 1 else ''}" for number in count(1))
+        name = next(name for name in names if not (folder / f"{name}.toml").exists())
+        self.save(folder / f"{name}.toml")
+        return name
+
+
+def made_saved_folder() -> Path:
+    try:
+        library.saved_folder().mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SpikelabError(f"cannot create {library.saved_folder()}: {error.strerror}") from None
+    return library.saved_folder()

@@ -1,0 +1,211 @@
+"""The results pane: plot, table, theory and failed trials of the study in the forms."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.style import Style
+from textual.widget import Widget
+from textual.widgets import Static
+
+from spikelab.console.draft import essence
+from spikelab.console.lane import Lane
+from spikelab.console.widgets.plot import Plot
+from spikelab.console.widgets.table import Table
+from spikelab.console.words import explained, literal
+from spikelab.engine.catalog import RunInfo
+from spikelab.study.study import Study
+
+if TYPE_CHECKING:
+    from spikelab.console.analysis import Analyst, Picture
+    from spikelab.results.figure import LinePlot
+    from spikelab.results.run import Run
+
+BYTES_PER_SECOND = 12_000
+"""Live pictures wait until what was sent since the last one has been paid off at this rate."""
+MOST_EARLIER = 4
+_START = "Press r to run this study, p for another preset, or ? for help."
+
+
+class Results(Vertical):
+    class Changed(Message):
+        """The regime or the view is another."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.plot = Plot(_START)
+        self.tables = {
+            "table": Table(_START),
+            "theory": Table("Theory has no landmarks for this study."),
+            "failures": Table("No trial has failed."),
+        }
+        self.views: dict[str, Widget] = {"plot": self.plot, **self.tables}
+        self.view, self.regime = "plot", ""
+        self.picture: Picture | None = None
+        self.slices: dict[str, Any] = {}
+        self.other: Run | None = None
+        self.every_metric = self.lecture = False
+        self._about = Static(id="about")
+        self._subject: tuple[Study, Path | None, RunInfo | None] | None = None
+        self._analyst: Analyst | None = None
+        self._simulated: tuple[object, LinePlot] | None = None
+        self._pictures, self._regimes = Lane(self, self._failed), Lane(self, self._failed)
+        self._last = (0.0, 0)
+        self._took = 0.0
+        self._tabs = ("", "")
+
+    def compose(self) -> ComposeResult:
+        yield self._about
+        yield from self.views.values()
+
+    def on_mount(self) -> None:
+        self._arrange()
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def reset(self) -> None:
+        """Forget the choices that were made for another study."""
+        self.slices, self.other, self._simulated = {}, None, None
+        self.plot.hidden, self.plot.cursor, self.plot.earlier = frozenset(), None, ()
+
+    def follow(self, study: Study, path: Path | None, info: RunInfo | None) -> None:
+        """Show a study with a run's trials. Mere progress is shown as often as link and processor allow."""
+        before = self._subject
+        if before and before[:2] == (study, path) and before[2] and info:
+            was = before[2]
+            if (was.status, was.revisions) == (info.status, info.revisions) and (
+                was.fraction == info.fraction
+                or (info.status == "running" and was.fraction and not self._due())
+            ):
+                return
+        elif before == (study, path, info):
+            return
+        self._subject = study, path, info
+        self.update()
+
+    def _due(self) -> bool:
+        since, sent = self._last
+        owed = (getattr(self.app, "sent", 0) - sent) / BYTES_PER_SECOND
+        return not self._pictures.busy and time.monotonic() - since >= max(owed, 4 * self._took)
+
+    def update(self) -> None:
+        if self._subject is None:
+            return
+        study, path, info = self._subject
+        revisions, live = (info.revisions, info.status == "running") if info else (0, True)
+        choices = (self.view, dict(self.slices), self.other, self.every_metric)
+        self._last = time.monotonic(), getattr(self.app, "sent", 0)
+
+        def analysed() -> "Picture":
+            from spikelab.console.analysis import Analyst, Request
+
+            started = time.thread_time()
+            self._analyst = self._analyst or Analyst()
+            picture = self._analyst.picture(Request(study, path, revisions, live, *choices))
+            self._took = min(
+                time.thread_time() - started, self._took * 2 + 0.02
+            )  # one slow start is no trend
+            return picture
+
+        self._pictures.submit(analysed, self._show)
+
+    def _show(self, picture: "Picture") -> None:
+        before, self.picture = self.picture, picture
+        figure = picture.figure
+        self._keep_earlier(picture)
+        self.plot.show(figure, picture.problem)
+        if table := self.tables.get(picture.request.view):
+            table.show(picture.frame)
+        if before is None or before.layout is not picture.layout:
+            self.on_plot_cursor_moved()
+        self._arrange()
+
+    def _keep_earlier(self, picture: "Picture") -> None:
+        """In a lecture, the last simulated curves of other settings stay behind the new ones."""
+        from spikelab.results.figure import LinePlot
+
+        settings, figure = essence(picture.request.study.preset), picture.figure
+        if self._simulated and self._simulated[0] != settings:
+            if self.lecture:
+                self.plot.earlier = (*self.plot.earlier, self._simulated[1])[-MOST_EARLIER:]
+            self._simulated = None
+        if isinstance(figure, LinePlot) and any(curve.role == "simulation" for curve in figure.curves):
+            self._simulated = settings, figure
+
+    def _failed(self, error: Exception) -> None:
+        self.plot.show(None, explained(error))
+        for table in self.tables.values():
+            table.show(None)
+
+    def on_plot_cursor_moved(self) -> None:
+        if picture := self.picture:
+            from spikelab.console.analysis import regime
+
+            figure, cursor = picture.figure, self.plot.cursor
+            self._regimes.submit(
+                lambda: regime(picture.layout, figure.row_at(cursor) if figure and cursor else None),
+                self._tell,
+            )
+
+    def _tell(self, regime: str) -> None:
+        self.regime = regime
+        self.post_message(self.Changed())
+
+    def on_plot_slice_clicked(self, event: Plot.SliceClicked) -> None:
+        self.step_slice(1, event.name)
+
+    def step_slice(self, direction: int, name: str = "") -> bool:
+        """Along the named axis, else the one that was chosen last. False if the plot has no slices."""
+        slices = self.plot.figure.slices if self.plot.figure else {}
+        if not slices:
+            return False
+        name = name or next(each for each in (*reversed(self.slices), *slices) if each in slices)
+        values, chosen = slices[name].values, self.slices.get(name, slices[name].chosen)
+        at = values.index(chosen) if chosen in values else 0
+        self.choose_slice(name, values[(at + direction) % len(values)])
+        return True
+
+    def choose_slice(self, name: str, value: Any) -> None:
+        self.slices.pop(name, None)
+        self.slices[name] = value
+        self.update()
+
+    def action_view(self, view: str) -> None:
+        self.view = view
+        self.views[view].display = True
+        self.screen.set_focus(self.views[view])
+        self._arrange()
+        self.update()
+        self.post_message(self.Changed())
+
+    def _arrange(self) -> None:
+        for name, widget in self.views.items():
+            widget.display = name == self.view
+        picture, roomy = self.picture, self.size.height >= 30
+        self.set_class(self.size.width >= 70, "-roomy")
+        about = picture.about if picture and picture.request.view == self.view else ""
+        if picture and self.view == "plot" and roomy:
+            about = " ".join(picture.request.study.description.split())
+        self._about.display = bool(about)
+        if self._about.content != literal(about):
+            self._about.update(literal(about))
+        failed = f" {picture.failed:,}" if picture and picture.failed else ""
+        tabs = [
+            Content.styled(
+                name.title() + (failed if name == "failures" else ""),
+                "bold underline $text-primary"
+                if name == self.view
+                else "$text-error"
+                if failed and name == "failures"
+                else "dim",
+            ).stylize(Style.from_meta({"@click": f"view('{name}')"}))
+            for name in self.views
+        ]
+        title = Content("  ").join(tabs)
+        if self._tabs != (self.view, failed):
+            self._tabs, self.border_title = (self.view, failed), title

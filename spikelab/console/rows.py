@@ -1,0 +1,130 @@
+"""The rows of the forms, worked out from the declarations and from what the preset holds."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from spikelab.console.draft import Draft
+from spikelab.errors import InputError
+from spikelab.experiment import Experiment, Parameter
+from spikelab.study import catalog, schema
+from spikelab.study.fields import format_field
+from spikelab.study.methods import written_estimators
+from spikelab.study.preset import Place, Preset
+from spikelab.study.study import experiment_of
+
+_VARIABLE = "A variable: a further axis, which expressions can use."
+
+
+class Row(NamedTuple):
+    kind: Literal["value", "entry", "add"]
+    """A key's value, the heading of an entry of [[estimators]], or the offer to add to a table."""
+    label: str
+    place: Place
+    help: str
+    key: str = ""
+    """As errors name it."""
+    parameter: Parameter | None = None
+    value: Any = None
+
+    @property
+    def text(self) -> str:
+        return " ".join(format_field(self.value).split())
+
+    @property
+    def default(self) -> str:
+        return format_field(self.parameter.default) if self.parameter else ""
+
+    @property
+    def choices(self) -> tuple[Any, ...]:
+        if self.parameter is None:
+            return ()
+        return (False, True) if self.parameter.kind == "flag" else self.parameter.choices
+
+    def is_blamed(self, error: InputError) -> bool:
+        return bool(self.key) and f"{error.key}.".startswith(f"{self.key}.") and self.kind == "value"
+
+
+def known_experiment(preset: Preset) -> Experiment | None:
+    try:
+        return experiment_of(preset)
+    except InputError:
+        return None
+
+
+def _table(preset: Preset, name: str) -> Mapping[str, Any]:
+    found = preset.data.get(name)
+    return found if isinstance(found, dict) else {}
+
+
+def _values(
+    parameters: Sequence[Parameter], written: Mapping[str, Any], place: Place, prefix: str, indent: str = ""
+) -> Iterator[Row]:
+    """Keys that nobody declares have rows too, so that a misspelt one can be removed."""
+    declared = {parameter.name: parameter for parameter in parameters}
+    for name in dict.fromkeys([*declared, *written]):
+        parameter = declared.get(name)
+        if parameter is None or name in written or applies(parameter, written, declared):
+            about = parameter.help if parameter else "Not a known key here; Delete removes it."
+            yield Row(
+                "value", indent + name, (*place, name), about, prefix + name, parameter, written.get(name)
+            )
+
+
+def applies(parameter: Parameter, written: Mapping[str, Any], declared: Mapping[str, Parameter]) -> bool:
+    if parameter.only_if is None:
+        return True
+    switch, choice = parameter.only_if
+    chosen = written.get(switch, declared[switch].default)
+    return choice in [
+        str(each).strip().lower() for each in (chosen if isinstance(chosen, list) else [chosen])
+    ]
+
+
+def model_rows(preset: Preset) -> list[Row]:
+    experiment = known_experiment(preset)
+    parameters = (catalog.KIND, *(experiment.parameters if experiment else ()), schema.WHERE)
+    variables = _table(preset, "variables")
+    declared = [Parameter(name, "real", _VARIABLE) for name in variables]
+    return [
+        *_values(parameters, _table(preset, "model"), ("model",), "model."),
+        *_values(declared, variables, ("variables",), "variables."),
+        Row("add", "+ variable", ("variables",), _VARIABLE),
+    ]
+
+
+def estimator_rows(draft: Draft, unfolded: Collection[int]) -> list[Row]:
+    """An entry shows its options and what it sets; unfolded, also its name, label and condition."""
+    experiment = known_experiment(draft.preset)
+    rows = []
+    try:
+        entries = written_estimators(draft.preset, experiment) if experiment else []
+    except InputError:
+        entries = []
+    known = draft.estimators(experiment) if experiment else {}
+    for index, written in enumerate(entries):
+        name, place = str(written.get("name", "")), ("estimators", index)
+        estimator = known.get(name.strip().lower())
+        label = str(written.get("label", estimator.name if estimator else name))
+        heading = f"{'▾' if index in unfolded else '▸'} {label}"
+        about = estimator.help if estimator else "Not a known estimator."
+        rows.append(Row("entry", heading, place, about, value=None if label == name else name))
+        names = Parameter("name", "choice", schema.NAME.help, choices=tuple(e.name for e in known.values()))
+        common = (names, schema.LABEL, schema.WHERE)
+        for row in _values(
+            (*(estimator.options if estimator else ()), *common), written, place, f"{label}.", "  "
+        ):
+            if (
+                index in unfolded
+                or row.parameter not in common
+                or (row.parameter is schema.WHERE and row.value)
+            ):
+                rows.append(row)
+    return [*rows, Row("add", "+ estimator", ("estimators",), "Add an estimator, or one a second time.")]
+
+
+def study_rows(preset: Preset) -> list[Row]:
+    top = {key: value for key, value in preset.data.items() if key not in schema.TABLES}
+    settings = list(_values(schema.SETTINGS, top, (), ""))
+    plot = _values(schema.PLOT, _table(preset, "plot"), ("plot",), "plot.", "plot.")
+    rank = {"trials": 0, "seed": 0, "format": 2}
+    return sorted([*settings, *plot], key=lambda row: rank.get(row.key, 1))

@@ -1,0 +1,100 @@
+"""Textual's driver, for a terminal that may be plain, slow, noisy or gone."""
+
+import asyncio
+import os
+import select
+import signal
+import time
+import unicodedata
+from codecs import getincrementaldecoder
+from concurrent.futures import wait
+from contextlib import suppress
+from typing import Any
+
+from textual import events
+from textual._xterm_parser import XTermParser
+from textual.app import App
+from textual.drivers.linux_driver import LinuxDriver
+
+from spikelab.text import to_ascii
+
+_SYMBOLS = dict(zip("↑↓←→▲▼▸▾…·━", "^v<>^v>v~.=", strict=True))
+
+
+class _AsciiCells(dict[int, str]):
+    """For each character, ASCII of the same width. Words were spelled out before; this is for the rest."""
+
+    def __missing__(self, code: int) -> str:
+        from rich.cells import cell_len
+
+        character = chr(code)
+        name = unicodedata.name(character, "")
+        if code < 128 or character in _SYMBOLS:
+            plain = _SYMBOLS.get(character, character)
+        elif name.startswith("BOX DRAWINGS"):
+            plain = "+" if " AND " in name else "|" if "VERTICAL" in name else "-"
+        elif name.endswith("BLOCK"):
+            plain = " "
+        else:
+            plain = to_ascii(character).ljust(2, "?")[: cell_len(character)]
+        self[code] = plain
+        return plain
+
+
+class _Output:
+    """Standard output. Once it refuses a write, it swallows the rest, so that no writer blocks."""
+
+    def write(self, text: str) -> None:
+        data = memoryview(text.encode(errors="replace"))
+        with suppress(OSError):
+            while data:
+                data = data[os.write(1, data) :]
+
+    def flush(self) -> None:
+        pass
+
+
+class Terminal(LinuxDriver):
+    def __init__(self, app: App[Any], **settings: Any) -> None:
+        super().__init__(app, **settings)
+        self._file = _Output()  # type: ignore[assignment]
+        self._cells = _AsciiCells() if getattr(app, "ascii_only", False) else None
+        self.sent = 0
+        """Bytes so far."""
+
+    def write(self, data: str) -> None:
+        data = data if self._cells is None else data.translate(self._cells)
+        self.sent += len(data.encode(errors="replace"))
+        super().write(data)
+
+    def run_input_thread(self) -> None:
+        """Textual's own loop crashes on a byte that is not UTF-8, and spins at the end of input."""
+        parser, decode = XTermParser(), getincrementaldecoder("utf-8")("ignore").decode
+        while not self.exit_event.is_set():
+            messages = list(parser.tick())
+            if select.select([self.fileno], [], [], 0.05)[0]:
+                data = b""
+                with suppress(OSError):
+                    data = os.read(self.fileno, 4096)
+                if not data:
+                    os.kill(os.getpid(), signal.SIGHUP)
+                    return
+                messages += parser.feed(text) if (text := decode(data)) else ()
+            for message in messages:
+                self.process_message(message)
+                if isinstance(message, events.Key):
+                    self._await_effect()
+
+    def _await_effect(self) -> None:
+        """Keys come in bursts over a slow link. Each must find the focus where the one before left it."""
+        future = asyncio.run_coroutine_threadsafe(self._settled(), self._loop)
+        while not self.exit_event.is_set() and wait([future], 0.02).not_done:
+            pass
+
+    async def _settled(self) -> None:
+        calm, deadline = 0, time.monotonic() + 0.5
+        while calm < 3 and time.monotonic() < deadline and self._app.screen_stack:
+            await asyncio.sleep(0.001)
+            screen = self._app.screen
+            busy = any(node.message_queue_size for node in (self._app, *screen.walk_children(with_self=True)))
+            calm = 0 if busy or not screen.is_mounted else calm + 1

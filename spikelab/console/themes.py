@@ -1,0 +1,48 @@
+"""The console's own two themes, and remembering the user's choice."""
+
+from contextlib import suppress
+
+from textual.theme import Theme
+
+from spikelab import files
+from spikelab.errors import InputError, SpikelabError
+
+DARK = Theme(
+    "spikelab-dark",
+    primary="#56b4e9",
+    accent="#e69f00",
+    error="#f0703a",
+    warning="#e6b84a",
+    success="#1fc49a",
+    foreground="#dde2ea",
+    background="#12151c",
+    surface="#1a1f29",
+    panel="#272e3c",
+    variables={"block-cursor-background": "#2b5878", "block-cursor-foreground": "#ffffff"},
+)
+LIGHT = Theme(
+    "spikelab-light",
+    primary="#0072b2",
+    accent="#b85c00",
+    error="#c23b10",
+    warning="#a06e00",
+    success="#007a5a",
+    foreground="#1f242d",
+    background="#fcfcfa",
+    surface="#f1f2f3",
+    panel="#dfe3e8",
+    dark=False,
+    variables={"block-cursor-background": "#0072b2", "block-cursor-foreground": "#ffffff"},
+)
+
+
+def remembered() -> str:
+    with suppress(InputError):
+        return files.read_text(files.home() / "theme", 100).strip()
+    return ""
+
+
+def remember(name: str) -> None:
+    with suppress(OSError, SpikelabError):  # the theme still holds for now
+        files.home().mkdir(parents=True, exist_ok=True)
+        files.write_text(files.home() / "theme", name + "\n")
