@@ -17,7 +17,7 @@ ROUNDING = 1e-10
 SDP_SIZE, SDP_WORK = 500, 5e9
 """The SDP is solved up to this p, in about SDP_WORK / p³ iterations. Its bound holds wherever it stops."""
 SPECTRUM_SIZE = 3000
-LINK_ENTRIES, MOST_LINK_ENTRIES = 400_000, 20_000_000
+LINK_ENTRIES, MOST_LINK_ENTRIES = 400_000, 10_000_000
 STRIP_ENTRIES = 2**21
 
 
@@ -70,7 +70,7 @@ class Bounds:
             return np.inf
         others, sizes, rest = self._links
         best, d = np.inf, np.sqrt(variances) + ROUNDING * np.sqrt(variances.max())
-        for _ in range(int(np.clip(5 * MOST_LINK_ENTRIES // sizes.size, 3, 100))):
+        for _ in range(int(np.clip(10 * MOST_LINK_ENTRIES // (sizes.size + k * len(d)), 3, 100))):
             terms = np.hstack([sizes * d[others], rest[:, None] * _unlisted_weights(d, others, k)])
             sums = variances * d + _sum_of_largest(terms, k - 1)
             last, best = best, min(best, float((sums / d).max()))

@@ -92,7 +92,7 @@ class Data:
                     raise unknown("column", name, [*self.labels, *self.names], "--exclude")
                 chosen |= found
         mask = np.array([name in chosen for name in self.names])
-        moved = self.only(mask).frame().convert_dtypes(convert_floating=False) if mask.any() else self.labels
+        moved = self.only(mask).frame().convert_dtypes() if mask.any() else self.labels
         return replace(self.without(mask, "excluded"), labels=moved)
 
     def complete(self, missing: str, needed: Sequence[int] = ()) -> "Data":
@@ -151,7 +151,10 @@ class Data:
         advice = "Correct it, or give --missing drop, fill or drop-columns"
         if "," in text and looks_numeric(text):
             advice = "If it is one, name the decimal mark with --decimal"
-        elif self.lines and self.rows[row] == 0 and not is_missing(text) and absent[0].mean() > 0.5:
-            advice = f"If this line is the header, give --skip-rows {self.lines[0] - 1}; if not, remove it"
+        elif self.lines and self.rows[row] == 0 and absent[0].all():
+            advice = (
+                f"The line has no numbers. If it is the header, give --skip-rows {self.lines[0] - 1}; "
+                "if it holds units, give --missing drop"
+            )
         others = f" ({int(absent.sum()):,} such cells)" if absent.sum() > 1 else ""
         return InputError(f"{self._cell(row, column)}: {problem}{others}. {advice}")

@@ -14,7 +14,7 @@ from spikelab.fit.cells import is_missing, looks_numeric, number
 from spikelab.text import counted
 
 SAMPLED_ROWS, SAMPLED_COLUMNS = 9, 500
-_TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
+_TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
 class Row(NamedTuple):
@@ -39,7 +39,7 @@ class Grid:
         return Grid(self.cells.T, (), self.notes)
 
 
-def find_table(rows: list[Row]) -> Grid:
+def find_table(rows: list[Row], transposed: bool) -> Grid:
     """The rectangle of cells, header included, among rows that are not empty."""
     width = Counter(len(row.cells) for row in _body_sample(rows)).most_common(1)[0][0]
     usual = max(len(row.filled) for row in _body_sample(rows))
@@ -52,20 +52,23 @@ def find_table(rows: list[Row]) -> Grid:
 
     title = list(takewhile(is_remark, rows[:-1]))
     rows = rows[len(title) :]
-    if title and 2 * len(title[-1].filled) > usual and any(map(looks_numeric, rows[0].cells[1:])):
+    if len(rows) > 2 and len(rows[0].cells) < width and not transposed and not _has_numbers(rows[1]):
+        title.append(rows.pop(0))  # one cell short, like a header from R, but above the real one
+    if title and 2 * len(title[-1].filled) > usual and _has_numbers(rows[0]):
         raise _wrong_width(title[-1], width, f"If it is a title, give --skip-rows {title[-1].line}")
-    footer = list(takewhile(lambda row: _is_footer(row, usual), rows[:0:-1]))
+    totals = set() if transposed else _TOTALS - {cell.lower() for cell in rows[0].filled}
+    footer = list(takewhile(lambda row: _is_footer(row, usual, totals), rows[:0:-1]))
     rows = rows[: len(rows) - len(footer)]
 
-    header_is_short = len(rows[0].cells) == width - 1
-    if header_is_short and any(row.cells[width - 1 :] not in ([], [""]) for row in rows):
+    last_is_used = any("".join(row.cells[width - 1 :]).strip() for row in rows)
+    if len(rows[0].cells) == width - 1 and last_is_used:
         rows[0] = Row(rows[0].line, ["", *rows[0].cells])  # R names no column of row names
     cells = np.full((len(rows), width), "", dtype=object)
     for place, row in enumerate(rows):
-        if len(row.cells) != width and (len(row.cells) < width - 1 or "".join(row.cells[width:]).strip()):
-            raise _wrong_width(row, width, "Correct it, or name the separator with --sep")
-        if len(row.cells) < width and any(each.cells[width - 1 :] not in ([], [""]) for each in rows):
-            raise _wrong_width(row, width, "Write NA for a missing cell")
+        if len(row.cells) < width - (not last_is_used) or "".join(row.cells[width:]).strip():
+            raise _wrong_width(
+                row, width, "Correct it (a missing cell is NA), or name the separator with --sep"
+            )
         cells[place, : len(row.cells)] = row.cells[:width]
     used = [any(map(str.strip, column)) for column in cells.T]
     notes = tuple(
@@ -87,11 +90,15 @@ def _body_sample(rows: Any) -> Any:
     return rows[start : start + min(SAMPLED_ROWS, 1 + len(rows) // 3)]
 
 
-def _is_footer(row: Row, usual: int) -> bool:
+def _has_numbers(row: Row) -> bool:
+    return any(looks_numeric(cell) or cell == "NA" for cell in row.cells[1:])
+
+
+def _is_footer(row: Row, usual: int, totals: set[str]) -> bool:
     """A footnote, or a row of totals."""
     first, *others = row.filled
-    worded = first.count(" ") > 0 and not looks_numeric(first)
-    return first.lower().rstrip(":") in _TOTALS or (worded and not others and usual > 1)
+    worded = (" " in first or len(row.cells) == 1) and not looks_numeric(first)
+    return first.lower().rstrip(":") in totals or (worded and not others and usual > 1)
 
 
 def _wrong_width(row: Row, width: int, advice: str) -> InputError:

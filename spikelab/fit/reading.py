@@ -16,7 +16,7 @@ from spikelab.engine.resources import free_memory
 from spikelab.errors import InputError, unknown
 from spikelab.fit import tables
 from spikelab.fit.cells import decimal_mark
-from spikelab.fit.data import Data
+from spikelab.fit.data import Data, listed
 from spikelab.fit.layout import Row, find_table, split_header
 from spikelab.fit.settings import READING, checked
 from spikelab.text import size
@@ -49,6 +49,7 @@ def read_data(
     suffix = path.suffix.lower() if path else ""
     decimal, skip_rows = checked(READING, "decimal", decimal), checked(READING, "skip_rows", skip_rows)
     header = checked(READING, "header", ("no", "yes")[header] if isinstance(header, bool) else header)
+    notes: tuple[str, ...] = ()
     try:
         if suffix in _UNREADABLE:
             raise InputError(f"{suffix} files are not read; save the table as .csv, .xlsx or .npy")
@@ -61,18 +62,18 @@ def read_data(
             rows = rows[skip_rows:]
         else:
             rows, sep = _text_rows(_text(path, encoding), sep, skip_rows)
-            notes = ()
         rows = [row for row in rows if any(map(str.strip, row.cells))]
         if not rows:
             raise InputError("holds no table")
-        grid = find_table(rows)
+        grid = find_table(rows, transpose)
         grid = split_header(grid.transposed() if transpose else grid, header)
         sample = grid.cells.flat[:: 1 + 2 * (grid.cells.size // SAMPLED_CELLS // 2)]
         data = tables.from_grid(grid, decimal or decimal_mark(sample, comma_is_usual=sep == ";"))
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror or error}") from None
     except InputError as error:
-        raise InputError(f"{path or 'standard input'}: {error.problem}", error.key) from None
+        problem = ". ".join([error.problem, *notes])
+        raise InputError(f"{path or 'standard input'}: {problem}", error.key) from None
     return replace(data, source=path, notes=(*notes, *data.notes))
 
 
@@ -151,7 +152,7 @@ def _sheet_rows(path: Path, sheet: str | None, decimal: str) -> tuple[list[Row],
     except Exception as error:  # the reader lets through whatever its zip and XML parsers raise
         raise InputError(f"is no readable workbook ({error})") from None
     rows = [Row(line, list(map(text, row))) for line, row in enumerate(cells, 1)]
-    choice = f"Read the sheet '{names[0]}' of {len(names)}; --sheet names another."
+    choice = f"Read the first sheet of {listed(names)}; --sheet names another."
     return rows, (choice,) if sheet is None and len(names) > 1 else ()
 
 

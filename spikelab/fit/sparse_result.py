@@ -180,13 +180,14 @@ class SparseFit(Fit):
         ]
         if len(component.loadings) < self.k:
             lines.append(
-                f"  Only {len(component.loadings)} loadings are not 0: the other variables add nothing."
+                f"  Only {len(component.loadings)} of its loadings differ from 0: others add nothing."
             )
         if not component.converged:
             lines.append("  The estimator stopped at its iteration limit.")
         if place == 0 and self.significance:
             p_value, copies = self.significance.p_value, len(self.significance.permuted)
             verdict = "More than noise" if p_value <= LEVEL else "Not distinguishable from noise"
+            verdict = verdict if (1 + copies) * LEVEL >= 1 else "Too few permutations to tell"
             lines.append(
                 f"  {verdict}: p = {p_value:.3g} against independent columns ({copies:,} permutations)."
             )

@@ -97,7 +97,7 @@ def _assembled(header: Sequence[str], columns: Iterable[Any], decimal: str, name
         problem = f"no column holds numbers ({listed(names)}); check --sep, --decimal and --skip-rows"
         raise InputError(problem)
     notes = [f"Left out as {kind}: {listed(found)}." for kind, found in kinds.items() if found]
-    if renamed := [new for old, new in zip(header, names, strict=True) if old != new and old in names]:
+    if renamed := [new for old, new in zip(header, names, strict=True) if old and new.startswith(f"{old}.")]:
         notes.append(f"Renamed, since the name was taken: {listed(renamed)}.")
     matrix = np.array(list(numbers.values())).T
     rows = np.arange(len(matrix))

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+from spikelab import fit_sparse_pca
+from spikelab.fit import checks
+from tests.fit.samples import spiked, unchecked
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "estimator", "trials"), [(12, 8, "pca", 300), (400, 4, "pca", 200), (12, 10, "seeded", 60)]
+)
+def test_the_p_value_is_uniform_on_noise(n, p, estimator, trials):
+    """Skewed columns of unequal variance; at n = 400 they are rotated. Four standard errors."""
+    copies = 3 if estimator == "seeded" else 9
+    rng = np.random.default_rng(n)
+    values = np.array([
+        unchecked(
+            rng.exponential(size=(n, p)) * np.linspace(1, 2, p), 2,
+            estimator=estimator, permutations=copies, seed=trial, bound="cheap",
+        ).p_value
+        for trial in range(trials)
+    ])  # fmt: skip
+    for level in (1 / (copies + 1), 0.5):
+        assert abs((values <= level).mean() - level) <= 4 * np.sqrt(level * (1 - level) / trials)
+
+
+def test_the_observed_statistic_comes_from_the_procedure_of_the_copies(monkeypatch):
+    from spikelab.spiked.estimators import ESTIMATORS, seeded
+
+    efforts = []
+
+    def recorded(covariance, k, rng, effort=1.0):
+        efforts.append(effort)
+        return seeded.seeded(covariance, k, rng, effort)
+
+    monkeypatch.setitem(ESTIMATORS, "seeded", recorded)
+    unchecked(spiked(20, 300), 4, permutations=3, bound="cheap")
+    fit, *test = efforts
+    assert fit == 1 and len(test) == 4 and len(set(test)) == 1 and test[0] < 1
+
+
+@pytest.mark.parametrize("n", [60, 1500])
+def test_a_spike_is_significant_and_stable_even_in_sorted_rows(n):
+    fit = fit_sparse_pca(spiked(n).sort_values("x0"), 4, permutations=19, resamples=10)
+    assert fit.p_value == 1 / 20
+    assert fit.stability[0].frequencies.tolist() == [1] * 4 + [0] * 8
+    assert "More than noise" in str(fit) and "Stable" in str(fit)
+
+
+def test_noise_is_called_noise_and_unstable():
+    """One data set in twenty is significant by chance; three of five would be one case in a thousand."""
+    noises = (spiked(20, 40, strength=0, seed=seed) for seed in range(5))
+    fits = [unchecked(noise, 5, scale=True, bound="cheap", permutations=19, resamples=8) for noise in noises]
+    assert sum("Not distinguishable from noise" in str(fit) for fit in fits) >= 3
+    assert all("Unstable" in str(fit) for fit in fits)
+    table = fits[0].table("frequencies")
+    assert table["frequency"].sum() == pytest.approx(5) and table["in_fit"].sum() == 5
+
+
+def test_one_variable_is_never_significant():
+    assert unchecked(spiked(), 1, permutations=19).p_value == 1
+    assert unchecked(spiked(), 1, scale=True, permutations=19).p_value == 1
+
+
+def test_components_of_equal_strength_keep_their_own_frequencies():
+    data = spiked(200, 4, 4, 2, seed=1).join(spiked(200, 6, 4, 2, seed=2).add_suffix("b"))
+    fit = unchecked(data, 4, components=2, scale=True, resamples=12)
+    assert [each.shared.min() for each in fit.stability] == [4, 4]
+
+
+def test_a_column_that_is_constant_in_a_resample_gives_no_nan():
+    data = spiked(5, 4).assign(rare=[0, 0, 0, 0, 1], pair=[0.1, 0.1, 0.1, 0.1, 0.7])
+    fit = unchecked(data, 6, scale=True, resamples=30, components=2)
+    assert all(np.isfinite(each.frequencies).all() for each in fit.stability)
+    assert unchecked([[0, 1, 5], [1, 3, 2]], 2, resamples=10, permutations=5).p_value == 1
+
+
+def test_threads_change_nothing_and_progress_can_stop_the_fit(monkeypatch):
+    monkeypatch.setattr(checks, "THREADED_CELLS", 0)
+    data, told = spiked(strength=0.3), []
+    one = unchecked(data, 3, permutations=6, resamples=6, workers=1, progress=lambda *at: told.append(at))
+    two = unchecked(data, 3, permutations=6, resamples=6, workers=2)
+    assert one.to_dict() == two.to_dict()
+    assert np.array_equal(one.significance.permuted, two.significance.permuted)
+    assert {(1, "permutations"), (0.5, "resamples")} <= set(told)
+
+    def stop(fraction, stage):
+        if stage == "permutations" and fraction:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        unchecked(data, 3, permutations=500, workers=2, progress=stop)
