@@ -1,0 +1,89 @@
+"""Fits of data, beside abess and scikit-learn. `folder` may hold colon.csv and gasoline.csv."""
+
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import spikelab
+from benchmarks import harness
+from benchmarks.harness import Figure, faster, seconds, span
+from spikelab.text import size
+from spikelab.trial import Floats
+
+
+def generated(n: int, p: int, factors: int = 8) -> Floats:
+    """Noise, with factors of falling strength that each touch a tenth of the columns."""
+    rng = np.random.default_rng([n, p])
+    loadings = rng.standard_normal((factors, p)) * (rng.random((factors, p)) < 0.1)
+    scores = rng.standard_normal((n, factors)) * np.linspace(2, 0.5, factors)
+    return scores @ loadings + rng.standard_normal((n, p))
+
+
+def table(folder: Path | None, name: str, n: int, p: int) -> tuple[str, Floats]:
+    """The public data set if it is there; else generated data of its shape."""
+    if folder and (file := folder / f"{name}.csv").exists():
+        return name, spikelab.read_data(file).values
+    return f"generated {n} × {p:,}", generated(n, p)
+
+
+def abess_variance(rows: Floats, k: int) -> float:
+    from abess.decomposition import SparsePCA
+
+    vector = SparsePCA(support_size=k).fit(rows).coef_.ravel()
+    return float((rows @ vector).var(ddof=1) / (vector @ vector))
+
+
+def grid_search(x: Floats, y: Floats, most: int, folds: int) -> Floats:
+    """The cross-validated RMSE for 1 to `most` components, as scikit-learn's users get it."""
+    from sklearn.decomposition import PCA
+    from sklearn.linear_model import LinearRegression
+    from sklearn.model_selection import GridSearchCV, KFold
+    from sklearn.pipeline import make_pipeline
+
+    search = GridSearchCV(
+        make_pipeline(PCA(), LinearRegression()),
+        {"pca__n_components": range(1, most + 1)},
+        cv=KFold(folds, shuffle=True, random_state=0),
+        scoring="neg_mean_squared_error",
+    )
+    return np.sqrt(-search.fit(x, y).cv_results_["mean_test_score"])
+
+
+def sparse_pca(folder: Path | None = None) -> Iterator[Figure]:
+    """Our time includes the upper bound, which abess does not give; neither includes the checks."""
+    name, rows = table(folder, "colon", 62, 2000)
+    rows = (rows - rows.mean(axis=0)) / rows.std(axis=0, ddof=1)
+    abess_variance(rows[:, :20], 2)  # imports are nobody's time
+    for k in (10, 50):
+        fit = partial(spikelab.fit_sparse_pca, rows, k, permutations=0, resamples=0)
+        ours, theirs = fit().components[0].variance, []
+        their_time = seconds(lambda k=k, theirs=theirs: theirs.append(abess_variance(rows, k)))
+        yield faster(f"Sparse PCA of {name}, scaled, k = {k}", seconds(fit, 3), their_time, "abess")
+        yield Figure("", f"variance {ours:.4f}", f"abess: {theirs[0]:.4f}")
+
+
+def pcr(folder: Path | None = None, schemes: tuple[str | int, ...] = (10, "loo")) -> Iterator[Figure]:
+    name, rows = table(folder, "gasoline", 60, 402)
+    x, y = rows[:, 1:], rows[:, 0]
+    grid_search(x, y, 1, 2)
+    for cv in schemes:
+        fit = partial(spikelab.fit_pcr, x, y, cv=cv)
+        validation = fit().validation
+        search = partial(grid_search, x, y, len(validation.rmse) - 1, validation.folds.max() + 1)
+        work = f"PCR of {name}, the whole curve, {validation.scheme}"
+        yield faster(work, seconds(fit, 3), seconds(search), "grid search")
+
+
+def commands(folder: Path | None = None) -> Iterator[Figure]:
+    """Whole commands at their defaults, from start-up, with the bound and both checks."""
+    cases = [table(folder, "colon", 62, 2000), table(None, "", 200, 20_000), table(None, "", 100_000, 50)]
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, "rows.csv")
+        for name, rows in cases:
+            np.savetxt(file, rows, fmt="%.8g", delimiter=",")
+            for method, *options in (("sparse-pca", "--k", 20, "--scale"), ("pcr", "--target", "V1")):
+                cost = harness.spikelab("fit", method, file, *options)
+                yield Figure(f"`fit {method}` of {name}, as CSV", f"{span(cost.seconds)}, {size(cost.parent_bytes)}")
