@@ -31,14 +31,17 @@ def load_plugins(plugins: Paths) -> None:
         load_plugin(file)
 
 
-def load_preset(source: str | Path = "quickstart", overrides: Overrides = (), plugins: Paths = ()) -> "Study":
-    """The study of a preset, by name or path. `overrides` are as for --set: ["n=200"] or {"n": 200}."""
+def load_preset(
+    source: "str | Path | Study" = "quickstart", overrides: Overrides = (), plugins: Paths = ()
+) -> "Study":
+    """The study of a preset's name or path, or of a study, after overrides: ["n=200"] or {"n": 200}."""
     from spikelab.study.library import find_preset
     from spikelab.study.overrides import overridden
     from spikelab.study.study import resolve
 
     load_plugins(plugins)
-    return resolve(overridden(find_preset(source), overrides))
+    preset = find_preset(source) if isinstance(source, str | Path) else source.preset
+    return resolve(overridden(preset, overrides))
 
 
 def run(
@@ -55,7 +58,7 @@ def run(
 
 def resume(
     run: "Run | str | Path",
-    study: "Study | None" = None,
+    study: "Study | str | Path | None" = None,
     *,
     overrides: Overrides = (),
     plugins: Paths = (),
@@ -65,7 +68,8 @@ def resume(
 ) -> "Run":
     """Compute what a run lacks: for its own study, after overrides, or for another study."""
     path = _path(run)
-    return _compute(path, study or stored_study(path, overrides, plugins), "", executor, workers, progress)
+    wanted = load_preset(study, overrides, plugins) if study else stored_study(path, overrides, plugins)
+    return _compute(path, wanted, "", executor, workers, progress)
 
 
 def stored_study(path: Path, overrides: Overrides = (), plugins: Paths = ()) -> "Study":
@@ -77,16 +81,15 @@ def stored_study(path: Path, overrides: Overrides = (), plugins: Paths = ()) -> 
     from spikelab.study.study import resolve
 
     load_plugins(plugins)
-    store = Store(path)
-    preset, needed = recall(store, store.revision(store.revision_count()))
+    preset, needed = recall(Store(path))
     try:
         return resolve(overridden(preset, overrides))
     except InputError as error:
         if not any(f"estimator '{plugin.name}'".lower() in error.problem.lower() for plugin in needed):
             raise
-        command = resume_command(path, [plugin.source_file or "FILE.py" for plugin in needed])
+        again = resume_command(path) if all(each.source_file for each in needed) else "declare them first"
         raise InputError(
-            f"a run stores no code, so its plug-ins must be given again: {command}", "--plugin"
+            f"a run stores no code, so it needs its plug-ins again: {again}", "--plugin"
         ) from None
 
 
@@ -152,7 +155,7 @@ def landmarks(study: "Study | str | Path") -> "pd.DataFrame":
 
 
 def export(
-    run: "Run",
+    run: "Run | str | Path",
     *out: str | Path,
     metric: "Names" = (),
     estimator: "Names" = (),
@@ -165,8 +168,9 @@ def export(
     """Write a run's table, figure, preset or file. Each suffix picks the format; `-` is standard output."""
     from spikelab.results import export as writing
     from spikelab.results import targets
-    from spikelab.results.run import listed
+    from spikelab.results.run import Run, listed
 
+    run = Run.of(run)
     if wide and raw:
         raise InputError("single trials have no wide form; leave out --wide or --raw", "--raw")
     targets.check_targets(out, targets.OF_A_RUN, keep=[run.path])

@@ -5,7 +5,7 @@ Nothing heavy is imported here or by a declaration: the arithmetic is loaded whe
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
@@ -126,10 +126,23 @@ class Estimator:
     """Raises InputError for a cell that the estimator cannot take."""
     function: Callable[..., Any] | None = field(default=None, compare=False)
     """A plug-in's code. Built-in estimators are found by name."""
+    packed: bytes = field(default=b"", compare=False, repr=False)
+    """A pickle of `function`, for other processes."""
     source_hash: str = ""
     """Identifies a plug-in's code; empty for built-in estimators."""
     source_file: str = field(default="", compare=False)
     """The file that a plug-in was loaded from, if it needs `--plugin`."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled for a worker: without its check, and with a plug-in's function as it was packed."""
+        return _unpacked, (vars(self) | {"check": None, "function": None},)
+
+
+def _unpacked(fields: dict[str, Any]) -> Estimator:
+    import pickle
+
+    estimator = Estimator(**fields)
+    return replace(estimator, function=pickle.loads(estimator.packed)) if estimator.packed else estimator
 
 
 class Job(NamedTuple):

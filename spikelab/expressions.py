@@ -3,10 +3,11 @@
 import ast
 import math
 import operator
+import re
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -22,6 +23,22 @@ _Term = Callable[[Scope], Any]
 def round_half_up(value: float) -> int:
     """The nearest integer, halves up; a half that rounding error has pushed just below still goes up."""
     return math.floor(round(value, 9) + 0.5)
+
+
+def _folded(value: Any) -> Any:
+    """Choices ignore letter case."""
+    return value.lower() if isinstance(value, str) else value
+
+
+def _connect(word: ast.boolop, terms: list[_Term], scope: Scope) -> Any:
+    """`and` or `or`. At a single point it stops once the answer is known: the rest may be undefined there."""
+    either = isinstance(word, ast.Or)
+    result: Any = not either
+    for term in terms:
+        result = result | (term(scope) != 0) if either else result & (term(scope) != 0)
+        if result is either:
+            break
+    return result
 
 
 CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf}
@@ -44,14 +61,12 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
     ast.Not: lambda value: value == 0,
-    ast.And: lambda left, right: (left != 0) & (right != 0),
-    ast.Or: lambda left, right: (left != 0) | (right != 0),
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
+    ast.Eq: lambda left, right: _folded(left) == _folded(right),
+    ast.NotEq: lambda left, right: _folded(left) != _folded(right),
 }
 
 
@@ -130,6 +145,9 @@ def _tree(text: str) -> ast.expr:
     if len(text) > MAX_LENGTH:
         raise InputError(f"an expression may have at most {MAX_LENGTH} characters")
     source = " ".join(text.translate({ord("^"): "**", ord("−"): "-", ord("×"): "*"}).split())
+    source = re.sub(r"(?<![<>=!])=(?!=)", "==", source)
+    if ".." in source:
+        raise InputError(f"'{text}' is not an expression; write a range as {{ from = 2, to = 5, step = 1 }}")
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source, mode="eval").body
@@ -169,7 +187,7 @@ def _compile(
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
                 return apply(_OPERATORS[type(op)], [left, right], depth)
             case ast.BoolOp(op=op, values=values):
-                return apply(lambda *parts: reduce(_OPERATORS[type(op)], parts), values, depth)
+                return partial(_connect, op, [build(each, depth + 1) for each in values])
             case ast.Compare(ops=ops) if all(type(op) in _OPERATORS for op in ops):
                 sides = [build(side, depth + 1) for side in (node.left, *node.comparators)]
                 tests = [(_OPERATORS[type(op)], *pair) for op, pair in zip(ops, pairwise(sides), strict=True)]

@@ -20,6 +20,8 @@ from spikelab.expressions import parse
         ("min(n, 3, 9) + max(1, sqrt(n))", 5),
         ("1 < n <= 4 and not n == 3", 1),
         ("noise == 'student' or n > 9", 1),
+        ("noise = 'Student' or df > 3", 1),
+        ("n > 4 and 1 / (n - 4) > 0", 0),
         ("log(e) − 1", 0),
     ],
 )

@@ -17,7 +17,8 @@ def execute(arguments: Sequence[str]) -> int:
         options = parse(arguments)
         output.configure(getattr(options, "ascii", False))
         status: int = options.action(options)
-        sys.stdout.flush()
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
     except InputError as error:
         output.tell(f"spikelab: {error}")
         return output.BAD_INPUT
@@ -33,6 +34,9 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the shell
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: PTH123, SIM115
     status = execute(sys.argv[1:])
     with suppress(OSError):
         sys.stdout.flush()

@@ -30,7 +30,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--ascii": _FLAG | {"help": "print only ASCII"},
     "--metric": _REPEATED | {"metavar": "NAME", "help": "keep only these metrics"},
     "--estimator": _REPEATED | {"metavar": "LABEL", "help": "keep only these estimators"},
-    "--where": {"default": "", "metavar": "CONDITION", "help": "which cells: k=10, or 'k <= 20 and n > 100'"},
+    "--where": _REPEATED | {"metavar": "CONDITION", "help": "which cells: k=10, or 'k<=20, n>100'"},
     "--revision": {"type": int, "metavar": "N", "help": "an earlier study of a run that was edited, from 1"},
 }  # fmt: skip
 _COMPUTING = ("--set", "--plugin", "--workers", "--executor", "--ascii")

@@ -63,7 +63,7 @@ def export(options: Namespace) -> int:
         *(options.out or ["-"]),
         metric=options.metric,
         estimator=options.estimator,
-        where=options.where,
+        where=",".join(options.where),
         wide=options.wide,
         raw=options.raw,
         plot=schema.plot_settings(overridden(run.study.preset, options.set).data.get("plot", {})),
@@ -75,7 +75,7 @@ def export(options: Namespace) -> int:
 def compare(options: Namespace) -> int:
     targets.check_targets(options.out, targets.TABLES)
     run = _open(options)
-    table = spikelab.compare(run, options.a, options.b, options.metric, options.where)
+    table = spikelab.compare(run, options.a, options.b, options.metric, ",".join(options.where))
     report.write_tables(table, options.out)
     if "-" not in options.out:
         shown = table if options.metric else table[table["metric"] == table["metric"].iloc[0]]
@@ -89,7 +89,7 @@ def threshold(options: Namespace) -> int:
         raise InputError("give one metric", "--metric")
     run = _open(options)
     table = spikelab.threshold(
-        run, options.along, options.level, "".join(options.metric), options.estimator, options.where
+        run, options.along, options.level, "".join(options.metric), options.estimator, ",".join(options.where)
     )
     report.write_tables(table, options.out)
     if "-" not in options.out:
@@ -99,7 +99,11 @@ def threshold(options: Namespace) -> int:
             fitted := table.dropna(subset="exponent").drop_duplicates(["estimator", *exponents])
         ):
             output.show(f"\nThe exponent a in {options.along} ∝ n^a, with its 95% interval:")
-            axes = [axis for axis in run.study.axes if axis in table and axis != "n"]
+            axes = [
+                axis
+                for axis in run.study.axes
+                if axis in table and axis != "n" and fitted[axis].nunique() > 1
+            ]
             report.show_table(fitted[[*axes, "estimator", *exponents]])
     return output.DONE
 
@@ -110,7 +114,7 @@ def replay(options: Namespace) -> int:
     if not options.out and Path(target).exists():
         raise InputError(f"{target} exists; name the file to write", "--out")
     targets.check_targets([target], [".npz"])
-    arrays = spikelab.replay(run, options.trial, options.where)
+    arrays = spikelab.replay(run, options.trial, ",".join(options.where))
     with files.replacing(Path(target).expanduser()) as draft, draft.open("wb") as file:
         np.savez(file, **arrays)
     output.show(f"{target}: " + ", ".join(f"{name} {np.shape(array)}" for name, array in arrays.items()))

@@ -77,10 +77,12 @@ def show_results(study: Study, table: pd.DataFrame, whole: str) -> None:
 
 def _spread(frame: pd.DataFrame, parameters: list[tuple[str, str, str]]) -> pd.DataFrame:
     """A few rows of a long table: curve by curve, at evenly spaced values of its longest axis."""
-    values = frame[parameters[-1]].drop_duplicates()
-    count = max(2, MOST_ROWS * len(values) // len(frame) // 5 * 5 + 1)
+    axis = frame[parameters[-1]]
+    values = axis.dropna().drop_duplicates()
+    count = max(6, MOST_ROWS * len(values) // len(frame) // 5 * 5 + 1)
     kept = values.iloc[np.linspace(0, len(values) - 1, count).round().astype(int)]
-    return frame[frame[parameters[-1]].isin(kept)].sort_values(parameters).head(2 * MOST_ROWS)
+    some = frame[axis.isin(kept) | axis.isna()].sort_values(parameters)
+    return some.iloc[np.unique(np.linspace(0, len(some) - 1, 2 * MOST_ROWS).round().astype(int))]
 
 
 def _heading(metric: str, kind: str, lone_metric: bool) -> str:

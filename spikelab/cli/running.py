@@ -1,18 +1,23 @@
 """The commands that compute trials."""
 
+import pickle
 import signal
 import sys
 from argparse import Namespace
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 from spikelab import api
 from spikelab.cli import output
 from spikelab.cli.progress import ProgressLine
 from spikelab.engine import catalog
+from spikelab.engine.executors import open_executor
+from spikelab.engine.revisions import recall
+from spikelab.engine.runner import Runner
+from spikelab.engine.store import Store
 from spikelab.errors import InputError, SpikelabError
 from spikelab.results import targets
-from spikelab.study.study import Study
+from spikelab.study.study import Study, resolve
 from spikelab.text import counted, duration
 
 
@@ -22,6 +27,8 @@ def run(options: Namespace) -> int:
 
 def resume(options: Namespace) -> int:
     path = catalog.find_run(options.run)
+    if options.inherited_lock is not None:  # from Runner.detach, which sends the plug-ins along
+        return _compute(options, resolve(recall(Store(path))[0], pickle.load(sys.stdin.buffer)), path)
     if options.preset:
         return _compute(options, api.load_preset(options.preset, options.set, options.plugin), path)
     return _compute(options, api.stored_study(path, options.set, options.plugin), path)
@@ -50,9 +57,6 @@ class _Signals:
 
 
 def _compute(options: Namespace, study: Study, path: Path | None) -> int:
-    from spikelab.engine.executors import open_executor
-    from spikelab.engine.runner import Runner
-
     targets.check_targets(options.out, targets.OF_A_RUN, keep=[path, study.preset.path])
     if options.detach and "-" in options.out:
         raise InputError("a detached run has no standard output; name a file", "--out")
@@ -74,7 +78,7 @@ def _compute(options: Namespace, study: Study, path: Path | None) -> int:
             def lost_terminal() -> bool:
                 return not in_background and (signals.hung_up or output.terminal_lost)
 
-            again = catalog.resume_command(runner.path, [plugin.source_file for plugin in study.plugins])
+            again = catalog.resume_command(runner.path, options.out)
             size = f"{counted(len(study.points), 'cell')}, {counted(study.trials, 'trial')}"
             stored = f", {runner.progress.fraction:.0%} stored already" if path else ""
             output.tell(f"Run {name}: {study.title or study.preset.name} ({size}{stored}; {executor})")
@@ -124,9 +128,8 @@ def _deliver(path: Path, study: Study, out: list[str], quiet: bool) -> int:
     from spikelab.results.run import Run
 
     run = Run(path, study=study)
-    name = catalog.reference(path)
-    api.export(run, *sorted(out, key=lambda target: target == "-"), ascii_only=output.ascii_only)
-    table = run.table()
-    if not quiet and "-" not in out:
-        show_results(study, table, f"spikelab export {name}")
+    with suppress(BrokenPipeError):  # whoever read the output has seen enough
+        api.export(run, *sorted(out, key=lambda target: target == "-"), ascii_only=output.ascii_only)
+        if not quiet and "-" not in out:
+            show_results(study, run.table(), f"spikelab export {catalog.reference(path)}")
     return output.FAILED if tell_trouble(run) else output.DONE

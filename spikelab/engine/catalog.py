@@ -1,8 +1,9 @@
 """The runs in the user's folder: listing, finding, stopping and deleting them."""
 
+import json
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from shlex import quote
 from typing import NamedTuple
@@ -67,9 +68,12 @@ def reference(path: Path) -> str:
     return quote(path.stem if path.parent == folder() and path.suffix == SUFFIX else str(path))
 
 
-def resume_command(path: Path, plugin_files: Iterable[str] = ()) -> str:
-    options = [f"--plugin {quote(file)}" for file in dict.fromkeys(plugin_files) if file]
-    return " ".join(["spikelab resume", reference(path), *options])
+def resume_command(path: Path, out: Sequence[str] = ()) -> str:
+    store = Store(path)
+    plugins = json.loads(store.revision(store.revision_count()).plugins)
+    options = [f"--plugin {quote(each['source_file'])}" for each in plugins if each["source_file"]]
+    options += [f"--out {quote(target)}" for target in out]
+    return " ".join(["spikelab resume", reference(path), *dict.fromkeys(options)])
 
 
 def info(path: Path) -> RunInfo:
@@ -88,7 +92,7 @@ def info(path: Path) -> RunInfo:
         preset=revision.preset_name,
         title=revision.title,
         kind=revision.kind,
-        started=revision.started,
+        started=state.started,
         trials=revision.trials,
         fraction=state.done / state.total if state.total else 1.0,
         seconds_left=state.seconds_left if running else None,

@@ -96,18 +96,22 @@ class Processes(_Local):
         return self._start(task)
 
     def _start(self, task: Task) -> Future[Outcome]:
-        from loky import ProcessPoolExecutor
+        from multiprocessing import resource_tracker
+
+        import loky.backend.resource_tracker
 
         # Workers inherit the blocked signals: Ctrl+C and a hang-up reach the whole process group, and are
         # the parent's to answer. loky hands sys.stderr's descriptor on, and the console's stand-in has none.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _TERMINAL_SIGNALS)
         try:
             with redirect_stderr(sys.__stderr__):
+                for tracker in (resource_tracker, loky.backend.resource_tracker):
+                    tracker.ensure_running()  # starting one unblocks signals
+                    signal.pthread_sigmask(signal.SIG_BLOCK, _TERMINAL_SIGNALS)
                 environment = dict.fromkeys(_BLAS_VARIABLES, "1")
-                self._pool = ProcessPoolExecutor(
+                self._pool = loky.ProcessPoolExecutor(
                     self.workers, initializer=_become_worker, initargs=(os.getpid(),), env=environment
                 )
-                signal.pthread_sigmask(signal.SIG_BLOCK, _TERMINAL_SIGNALS)  # loky's tracker unblocks them
                 future: Future[Outcome] = self._pool.submit(run_task, task)
                 return future
         finally:

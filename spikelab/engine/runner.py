@@ -1,6 +1,7 @@
 """The one writer of a run. Running, resuming and extending are all: compute what is missing."""
 
 import os
+import pickle
 import subprocess
 import sys
 import time
@@ -8,6 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple, Self
 
 from spikelab.engine import catalog, locks
@@ -38,7 +40,7 @@ class Runner:
         self.path, self.study = store.path, study
         self._store, self._lock = store, lock
         self._schedule = Schedule(study, basis, StoredTrials(store, study, basis).gaps())
-        self._name = store.state().name
+        self._name, self._started = store.state().name, time.time()
         self._total = _wanted(study)
         self._unsaved: list[tuple[Work, Chunk]] = []
         self._known_blocks: set[Work] = set()
@@ -57,7 +59,7 @@ class Runner:
         with ExitStack() as on_failure:
             lock = _lock(path)
             on_failure.callback(lock.release)
-            store = Store.create(path, State(name, "running", 0, _wanted(study), None), revision)
+            store = Store.create(path, State(name, "running", time.time(), 0, _wanted(study), None), revision)
             runner = cls(store, lock, study, revision.basis)
             on_failure.pop_all()
         return runner
@@ -134,14 +136,14 @@ class Runner:
 
     def detach(self, arguments: Sequence[str] = (), stdout: IO[Any] | None = None) -> None:
         """Hand the run, with its lock, to `spikelab resume` in the background. Then close this runner."""
-        plugins = sorted({plugin.source_file for plugin in self.study.plugins} - {""})
         command = [sys.executable, "-P", "-m", "spikelab", "resume", str(self.path), *arguments]
-        command += [f"--plugin={file}" for file in plugins] + [f"--inherited-lock={self._lock.descriptor}"]
         self._save("running")
-        with locks.sidecar(self.path, "log").open("ab") as log:
+        with locks.sidecar(self.path, "log").open("ab") as log, TemporaryFile() as plugins:
+            pickle.dump(self.study.plugins, plugins)  # as they were loaded: their files may have changed
+            plugins.seek(0)
             child = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
+                [*command, f"--inherited-lock={self._lock.descriptor}"],
+                stdin=plugins,
                 stdout=stdout or subprocess.DEVNULL,
                 stderr=log,
                 pass_fds=[self._lock.descriptor],
@@ -164,9 +166,8 @@ class Runner:
             self._unsaved.append((work, Chunk(work.block.id, task.first, task.size, outcome.data)))
 
     def _state(self, status: str) -> State:
-        return State(
-            self._name, status, self._total - self._schedule.missing, self._total, self._seconds_left
-        )
+        done = self._total - self._schedule.missing
+        return State(self._name, status, self._started, done, self._total, self._seconds_left)
 
     def _save(self, status: str) -> None:
         new = {work for work, _ in self._unsaved} - self._known_blocks

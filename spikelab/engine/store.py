@@ -21,7 +21,7 @@ _SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
 BEGIN;
-CREATE TABLE state (name TEXT, status TEXT, done INTEGER, total INTEGER, seconds_left REAL);
+CREATE TABLE state (name TEXT, status TEXT, started REAL, done INTEGER, total INTEGER, seconds_left REAL);
 CREATE TABLE revisions (
     id INTEGER PRIMARY KEY, started REAL, preset_name TEXT, title TEXT, kind TEXT, trials INTEGER,
     seed INTEGER, fingerprint TEXT, basis TEXT, versions TEXT, plugins TEXT, preset TEXT, attachments TEXT
@@ -38,6 +38,8 @@ class State(NamedTuple):
     name: str
     status: str
     """As the writer left it: `running`, `stopped` or `finished`."""
+    started: float
+    """When it was last started or resumed."""
     done: int
     """Trials stored, summed over the series."""
     total: int
@@ -188,7 +190,8 @@ class Store:
     ) -> None:
         """One transaction. Adding a block or chunk that is there changes nothing."""
         with self._connection() as db:
-            db.execute("UPDATE state SET name = ?, status = ?, done = ?, total = ?, seconds_left = ?", state)
+            db.execute("DELETE FROM state")
+            _insert(db, "state", state)
             if revision:
                 _insert(db, "revisions", (None, *revision))
             for block in blocks:

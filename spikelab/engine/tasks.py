@@ -40,9 +40,7 @@ Reasons = list[tuple[int, int, str]]
 
 
 def pack_jobs(experiment: Experiment, jobs: Sequence[Job]) -> bytes:
-    import cloudpickle  # carries a plug-in's function whole
-
-    return bytes(cloudpickle.dumps((experiment.name, list(jobs))))
+    return pickle.dumps((experiment.name, list(jobs)))
 
 
 @lru_cache(maxsize=32)

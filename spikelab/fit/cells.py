@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spikelab.errors import InputError
 from spikelab.trial import Floats
 
 MISSING = frozenset(
@@ -53,14 +54,21 @@ def looks_numeric(cell: str) -> bool:
 
 def decimal_mark(cells: Iterable[str], comma_is_usual: bool) -> str:
     """The mark that more of the cells can only be read with; empty if they do not tell."""
-    lead, commas = 0, False
+    lead, either = 0, []
     for cell in map(str.strip, cells):
         by_point, by_comma = (bool(_NUMBER[mark].fullmatch(cell)) for mark in ".,")
         lead += by_point - by_comma
-        commas |= by_comma and "," in cell
+        if by_point and by_comma and ("," in cell or "." in cell):
+            either.append(cell)
     if lead:
         return "." if lead > 0 else ","
-    return "," if commas and comma_is_usual else ""
+    if not (comma_is_usual and either):
+        return ""
+    if not any("," in cell for cell in either):
+        raise InputError(
+            f"the point in {either[0]} could mark decimals or thousands; give . or ,", "--decimal"
+        )
+    return ","
 
 
 def numeric_column(cells: Sequence[str], decimal: str) -> Column | None:

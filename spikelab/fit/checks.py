@@ -17,8 +17,8 @@ from spikelab.trial import Draw, Floats, Indices
 
 THREADED_CELLS = 100_000
 """Smaller fits spend their time in Python, where threads only wait for each other."""
-THREAD_BYTES = 1e9
-"""What all threads together may hold, at about six copies of the data each."""
+MOST_THREADS, THREAD_BYTES = 8, 1e9
+"""The bytes are what all threads together may hold, at about six copies of the data each."""
 ROTATED_ROWS = 100
 """From this many rows per column, columns are rotated, which is far quicker than shuffling them."""
 
@@ -102,7 +102,7 @@ class Checks:
 
     def _repeat(self, work: Callable[[Generator], T], count: int, stage: str) -> list[T]:
         """Each repetition has its own stream, so the results do not depend on the number of threads."""
-        threads = min(self.workers, int(THREAD_BYTES // (6 * self.deviations.nbytes)))
+        threads = min(self.workers, MOST_THREADS, int(THREAD_BYTES // (6 * self.deviations.nbytes)))
         alone = threads < 2 or self.deviations.size < THREADED_CELLS or self.procedure.is_plugin
         pool, results = ThreadPoolExecutor(max(threads, 1), "spikelab-fit"), list[T]()
         streams = (Draw(self.seed, number).stream(stage) for number in range(count))

@@ -59,6 +59,15 @@ class Data:
     def noting(self, note: str) -> "Data":
         return replace(self, notes=(*self.notes, note))
 
+    def noting_counters(self) -> "Data":
+        """Columns that go up by one each row are more often row numbers than data."""
+        counting = np.flatnonzero((np.diff(self.values[:100], axis=0) == 1).all(axis=0))
+        if len(self.rows) < 5 or not len(counting):
+            return self
+        return self.noting(
+            f"Used as data, but counting the rows (see --exclude): {listed(self.only(counting).names)}."
+        )
+
     def place(self, name: str, key: str) -> int:
         """Where a numeric column is."""
         if name in self.labels:

@@ -19,7 +19,7 @@ _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 class Row(NamedTuple):
     line: int
-    cells: list[str]
+    cells: tuple[str, ...]
 
     @property
     def filled(self) -> list[str]:
@@ -54,15 +54,19 @@ def find_table(rows: list[Row], transposed: bool) -> Grid:
     rows = rows[len(title) :]
     if len(rows) > 2 and len(rows[0].cells) < width and not transposed and not _has_numbers(rows[1]):
         title.append(rows.pop(0))  # one cell short, like a header from R, but above the real one
-    if title and 2 * len(title[-1].filled) > usual and _has_numbers(rows[0]):
-        raise _wrong_width(title[-1], width, f"If it is a title, give --skip-rows {title[-1].line}")
+    if title and _has_numbers(rows[0]):  # then the last of them may be the header, or data
+        last = title[-1]
+        if len(last.cells) == width and len(last.filled) > 1:
+            rows.insert(0, title.pop())
+        elif len(last.cells) != width and 2 * len(last.filled) >= usual > 1:
+            raise _wrong_width(last, width, f"If it is a title, give --skip-rows {last.line}")
     totals = set() if transposed else _TOTALS - {cell.lower() for cell in rows[0].filled}
     footer = list(takewhile(lambda row: _is_footer(row, usual, totals), rows[:0:-1]))
     rows = rows[: len(rows) - len(footer)]
 
     last_is_used = any("".join(row.cells[width - 1 :]).strip() for row in rows)
     if len(rows[0].cells) == width - 1 and last_is_used:
-        rows[0] = Row(rows[0].line, ["", *rows[0].cells])  # R names no column of row names
+        rows[0] = Row(rows[0].line, ("", *rows[0].cells))  # R names no column of row names
     cells = np.full((len(rows), width), "", dtype=object)
     for place, row in enumerate(rows):
         if len(row.cells) < width - (not last_is_used) or "".join(row.cells[width:]).strip():
@@ -120,7 +124,11 @@ def _has_header(grid: Grid) -> bool:
     if words and _ordered(steps):
         return True
     even = len(steps) > 1 and np.allclose(steps, steps[0], atol=0) and not np.array_equal(steps, next_steps)
-    if words or (_ordered(steps) and (even or (len(steps) > 7 and not _ordered(next_steps)))):
+    ordered = _ordered(steps) and (even or (len(steps) > 7 and not _ordered(next_steps)))
+    # Or they are codes: whole numbers above fractions, or down a named first column of a transposed file.
+    fractions = not any(cell.strip().isdecimal() for cell in body[0][numeric])
+    codes = len(set(above)) == len(above) > 1 and all(cell.strip().isdecimal() for cell in above)
+    if words or ordered or (codes and (fractions or not (grid.lines or numeric[0]))):
         shown = ", ".join(first[:4])[:60]
         raise InputError(f"the first row ({shown}, ...) could be names or data; give yes or no", "--header")
     return False

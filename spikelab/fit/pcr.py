@@ -46,7 +46,7 @@ def fit_pcr(
     components, rule = checked(PCR, "components", components), checked(PCR, "rule", rule)
     scale, missing = checked(PCR, "scale", scale), checked(PCR, "missing", missing)
     table = _with_target_last(as_data(data).excluding(exclude), target, data)
-    table = table.complete(missing, needed=[-1])
+    table = table.complete(missing, needed=[-1]).noting_counters()
     rows, (n, p) = table.values, (len(table.values), len(table.names) - 1)
     if n < 3 or p < 1:
         sizes = f"{counted(n, 'row')} and {counted(p, 'predictor')}"
@@ -80,7 +80,10 @@ def fit_pcr(
 
 def _with_target_last(data: Data, target: Any, source: Any) -> Data:
     if np.ndim(target) == 0:
-        place = data.place(str(target), "--target")
+        by_position = (
+            not data.named and isinstance(target, int) and -len(data.names) <= target < len(data.names)
+        )
+        place = data.place(data.names[target] if by_position else str(target), "--target")
         return data.only([*range(place), *range(place + 1, len(data.names)), place])
     labelled = isinstance(target, pd.Series)
     if labelled and isinstance(source, pd.DataFrame) and not target.index.equals(source.index):

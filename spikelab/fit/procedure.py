@@ -124,7 +124,9 @@ class Procedure:
         function = self.estimator.function
         if function is None:
             return ESTIMATORS[self.estimator.name](covariance, k, rng, **self.options)
-        told = {"k": k} if "k" in inspect.signature(function).parameters else {}
+        named = inspect.signature(function).parameters
+        sizes = {"k": k, "n": covariance.n, "p": covariance.p}
+        told = {name: size for name, size in sizes.items() if name in named}
         shown: Any = _Shown(covariance)
         try:
             return call_plugin(function, {**told, **self.options}, shown, k, rng)

@@ -112,9 +112,9 @@ def _text_rows(text: str, sep: str | None, skip_rows: int) -> tuple[list[Row], s
         raise InputError(f"'{sep}' is not one character, tab or space", "--sep")
     if sep == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=True)
     try:
-        return [Row(skip_rows + reader.line_num, cells) for cells in reader], sep
+        return [Row(skip_rows + reader.line_num, tuple(cells)) for cells in reader], sep
     except csv.Error as error:
         raise InputError(f"line {skip_rows + reader.line_num}: {error}; is a quote left open?") from None
 
@@ -128,6 +128,8 @@ def _sniffed(lines: list[str]) -> str:
     # One line alone is tried last, so that a line with a cell too few gets a message of its own.
     for count in (min(5, 1 + len(filled) // 4), 1):
         sample = re.sub(r"\"[^\"]*\"|['\"]", "", "".join(filled[start : start + count]))
+        if re.search(r"\d,\d+ +-?\d+,\d", sample) and not set(sample) & set("\t;|"):
+            break  # decimal commas between spaces
         try:
             return sniffer.sniff(sample, _SEPARATORS).delimiter
         except csv.Error:
@@ -151,7 +153,7 @@ def _sheet_rows(path: Path, sheet: str | None, decimal: str) -> tuple[list[Row],
         raise
     except Exception as error:  # the reader lets through whatever its zip and XML parsers raise
         raise InputError(f"is no readable workbook ({error})") from None
-    rows = [Row(line, list(map(text, row))) for line, row in enumerate(cells, 1)]
+    rows = [Row(line, tuple(map(text, row))) for line, row in enumerate(cells, 1)]
     choice = f"Read the first sheet of {listed(names)}; --sheet names another."
     return rows, (choice,) if sheet is None and len(names) > 1 else ()
 

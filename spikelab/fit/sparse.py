@@ -12,7 +12,7 @@ from spikelab.experiment import Parameter
 from spikelab.fit import covariances
 from spikelab.fit.bounds import Bounds
 from spikelab.fit.checks import Checks
-from spikelab.fit.data import Data, Names, listed
+from spikelab.fit.data import Data, Names
 from spikelab.fit.procedure import Found, Options, Procedure
 from spikelab.fit.reading import as_data
 from spikelab.fit.settings import SPARSE_PCA, Progress, checked, quiet
@@ -112,13 +112,7 @@ def _rows(data: Data, log: bool) -> Data:
     values = data.values
     if values.shape[0] == values.shape[1] > 2 and np.array_equal(values, values.T):
         data = data.noting("The table is symmetric. If it is a covariance matrix, give --covariance.")
-    if (
-        len(values) > 4
-        and (counters := np.flatnonzero((np.diff(values[:100], axis=0) == 1).all(axis=0))).size
-    ):
-        names = listed([data.names[place] for place in counters])
-        data = data.noting(f"Used as data, but counting the rows (see --exclude): {names}.")
-    return data
+    return data.noting_counters()
 
 
 def _sizes(k: Any, matrix: Explicit) -> list[int]:

@@ -160,7 +160,7 @@ def memory(jobs: Sequence[Job]) -> float:
     n, N = int(jobs[0].cell["n"]), int(jobs[0].cell["N"])
     rows, work = 0, 0
     for cell, estimator, options in jobs:
-        if estimator.function:
+        if estimator.source_hash:
             used = min(n, N)
             need = 4 * n * N + 3 * n * used
         elif estimator.name == "sample-pcr":

@@ -21,7 +21,7 @@ _Expected = tuple[Floats, Floats, NDArray[np.bool_]]
 def predict(jobs: Sequence[Job]) -> Prediction:
     prediction = Prediction.empty(len(jobs), len(METRICS))
     spectra = [Spectrum.of(job.cell) for job in jobs]
-    names = [None if job.estimator.function else job.estimator.name for job in jobs]
+    names = [None if job.estimator.source_hash else job.estimator.name for job in jobs]
     for (name, spectrum), rows in positions(zip(names, spectra, strict=True)).items():
         if name is None:
             continue

@@ -1,20 +1,23 @@
 """The paired difference between two estimators."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 from spikelab.errors import InputError
 from spikelab.results import select
 from spikelab.results.run import Names, Run
-from spikelab.results.table import NOTES, student
-from spikelab.trial import Tails
+from spikelab.results.table import NOTES, student, wilson
+from spikelab.trial import Floats, Tails
 
 
-def compare(run: Run, a: str, b: str, metric: Names = (), where: str = "") -> pd.DataFrame:
+def compare(run: Run | str | Path, a: str, b: str, metric: Names = (), where: str = "") -> pd.DataFrame:
     """`a` minus `b` in each cell, trial by trial, for the chosen metrics or all that they share.
 
     Both see the same data, so the standard error is that of the differences.
     """
+    run = Run.of(run)
     study, layout = run.study, run.layout
     options = {column for method in study.methods for column in method.columns.values()}
     cell = [name for name in study.columns if name not in options]
@@ -56,7 +59,9 @@ def compare(run: Run, a: str, b: str, metric: Names = (), where: str = "") -> pd
     mean_a, mean_b, difference, se, count = summary.T
     tails = layout.prediction.tails[layout.series[rows], layout.metric[rows]].max(axis=1)
     se[tails >= Tails.INFINITE_VARIANCE] = np.nan
-    low, high = student(difference, se, count)
+    binary = np.array([each.binary for each in layout.metrics])[layout.metric[rows[:, 0]]]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        low, high = np.where(binary, _newcombe(mean_a, mean_b, se, count), student(difference, se, count))
     heads = pairs.drop(columns=["_row_a", "_row_b", "metric"]).assign(
         estimator_a=labels[0], estimator_b=labels[1], metric=pairs["metric"]
     )
@@ -70,3 +75,14 @@ def compare(run: Run, a: str, b: str, metric: Names = (), where: str = "") -> pd
         trials=count.astype(int),
         note=[NOTES[each] for each in tails],
     )
+
+
+def _newcombe(a: Floats, b: Floats, se: Floats, count: Floats) -> Floats:
+    """Newcombe's interval for paired proportions, from two Wilson intervals and their correlation."""
+    spreads = a * (1 - a), b * (1 - b)
+    covariance = (spreads[0] + spreads[1] - np.nan_to_num(se) ** 2 * (count - 1)) / 2
+    corrected = np.where(covariance > 0, np.maximum(covariance - 0.5 / count, 0), covariance)
+    correlation = np.nan_to_num(corrected / np.sqrt(spreads[0] * spreads[1]), posinf=0, neginf=0)
+    one, other = np.abs(wilson(a, count) - a), np.abs(wilson(b, count) - b)[::-1]
+    below, above = np.sqrt(one**2 - 2 * correlation * one * other + other**2)
+    return np.array([a - b - below, a - b + above])

@@ -48,7 +48,7 @@ class Plotter:
 
         keep = pd.MultiIndex.from_frame(table[["estimator", "metric"]]).isin(self._pairs)
         if settings.where:
-            keep &= select.holds(settings.where, table, study.columns, "plot.where")
+            keep &= select.holds(settings.where, table, study, "plot.where")
         rows = table.reset_index(drop=True)[keep]
         if rows.empty:
             raise InputError(f"'{settings.where}' leaves no cell to draw", "plot.where")

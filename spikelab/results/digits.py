@@ -48,7 +48,7 @@ def side_by_side(table: pd.DataFrame) -> tuple[dict[str, Any], pd.DataFrame]:
         heavy = table["note"].isin(USE_MEDIAN)
         pairs[heavy] = [f"median {plain(median, 4)}" for median in table.loc[heavy, "median"]]
         table = table.assign(mean=pairs.where(table["mean"].notna()))
-    frame = pivot(table, [name for name in ("mean", "theory", "limit") if name in table])
+    frame = pivot(table, ["mean", "theory", "limit", "failed", "unconverged"])
     fixed = [name for name in frame.columns if not name[0] and frame[name].nunique(dropna=False) == 1]
     return {name[2]: frame[name].iloc[0] for name in fixed if frame[name].notna().any()}, frame.drop(
         columns=fixed

@@ -63,7 +63,13 @@ def write_results(
     """A result table, its figure or its preset, by the target's suffix."""
     kind = targets.suffix(target)
     if kind == targets.PRESET:
-        study.preset.save(Path(target).expanduser())
+        preset = study.preset
+        for name, value in vars(settings).items():
+            if value != getattr(study.plot, name):
+                preset = preset.with_value(
+                    ("plot", name), list(value) or None if isinstance(value, tuple) else value
+                )
+        preset.save(Path(target).expanduser())
     elif kind in targets.FIGURES:
         rows = table()
         write_figure(Plotter(study, rows, settings).figure(rows), target, ascii_only)

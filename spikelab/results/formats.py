@@ -104,7 +104,7 @@ def _tex(parts: Parts) -> Iterator[str]:
         yield "% " + ", ".join(f"{name} = {plain(value)}" for name, value in fixed.items()) + "\n"
         if trials:
             span = " to ".join(map(str, sorted({trials[0], trials[-1]})))
-            yield f"% Mean and standard error over {span} trials.\n"
+            yield f"% Mean and standard error over {span} trials; failed ones count only against success.\n"
         below = [
             " ".join(filter(None, (metric, kind != "mean" and kind))) for _, metric, kind in table.columns
         ]

@@ -1,5 +1,6 @@
 """The exact data of one trial."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ from spikelab.results.table import points_frame
 from spikelab.trial import Draw
 
 
-def replay(run: Run, trial: int, where: str = "") -> dict[str, Any]:
+def replay(run: Run | str | Path, trial: int, where: str = "") -> dict[str, Any]:
     """The data and truth of a trial, counted from 0, in the one cell that `where` leaves."""
+    run = Run.of(run)
     study = run.study
     if not 0 <= trial < study.trials:
         raise InputError(f"must be a whole number from 0 to {study.trials - 1}, not {trial}", "--trial")
@@ -28,7 +30,7 @@ def replay(run: Run, trial: int, where: str = "") -> dict[str, Any]:
     if where:
         points = [
             points[index]
-            for index in np.flatnonzero(select.holds(where, points_frame(points, columns), columns))
+            for index in np.flatnonzero(select.holds(where, points_frame(points, columns), study))
         ]
     cells = {tuple(cell.items()): cell for cell in map(study.cell, points)}
     if len(cells) != 1:

@@ -43,8 +43,13 @@ class Run:
             raise InputError(f"must be a whole number from 1 to {count}, not {revision}", "--revision")
         self.revision = revision or count
         self._record = self.store.revision(self.revision)
-        self.study = study or resolve(*recall(self.store, self._record))
+        self.study = study or resolve(*recall(self.store, self.revision))
         self._exact: tuple[State, pd.DataFrame] | None = None
+
+    @classmethod
+    def of(cls, run: "Run | str | Path") -> "Run":
+        """The run itself, or the one with this id, name or path."""
+        return run if isinstance(run, Run) else cls(catalog.find_run(run))
 
     def __repr__(self) -> str:
         info = self.info()

@@ -1,5 +1,6 @@
 """Choosing rows of a result table, and reshaping it."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from spikelab.errors import InputError, unknown
 from spikelab.expressions import parse
+from spikelab.study.fields import split_at_commas
 from spikelab.study.plot_check import labels_named
 from spikelab.study.study import Study
 
@@ -27,29 +29,41 @@ def evaluate(text: str, table: pd.DataFrame, columns: Sequence[str], key: str) -
     expression = parse(text, key)
     expression.check_names(list(columns), key)
     scope = {name: column_values(table, name) for name in expression.names if name in columns}
+    scope = {name: np.char.lower(each) if each.dtype.kind == "U" else each for name, each in scope.items()}
     return np.broadcast_to(expression.over(scope, key), len(table))
 
 
-def holds(where: str, table: pd.DataFrame, columns: Sequence[str], key: str = "--where") -> Any:
-    """Which rows meet a condition. `k=5, noise=student` is read as `k == 5 and noise == 'student'`."""
-    pairs = [part.partition("=") for part in where.split(",")]
-    if all(
-        name.strip() in columns and value and not any(c in value for c in "=<>") for name, _, value in pairs
-    ):
-        met = np.ones(len(table), dtype=bool)
-        for name, _, value in pairs:
-            values = column_values(table, name.strip())
-            if values.dtype.kind == "U":
-                met &= np.char.lower(values) == value.strip(" '\"").lower()
-            else:
-                met &= np.isclose(
-                    values, evaluate(value, table, columns, key).astype(float), rtol=1e-12, atol=0
-                )
-        return met
-    values = evaluate(where, table, columns, key)
+def holds(where: str, table: pd.DataFrame, study: Study, key: str = "--where") -> Any:
+    """Which rows meet conditions such as `k <= 20, noise=student`.
+
+    A condition on a swept option leaves the estimators without that option alone.
+    """
+    columns = [name for name in study.columns if name in table]
+    options = {column for method in study.methods for column in method.columns.values()}
+    met = np.ones(len(table), dtype=bool)
+    for part in filter(str.strip, split_at_commas(where)):
+        simple = re.fullmatch(r"\s*([\w.-]+)\s*==?\s*([^\s=<>]+)\s*", part)
+        if simple and simple[1] in columns:
+            names, values = [simple[1]], _equals(simple[1], simple[2], table, columns, key)
+        else:
+            names, values = list(parse(part, key).names), evaluate(part, table, columns, key)
+        if values.dtype.kind == "U":
+            raise InputError(f"'{part}' is no condition; write one like k <= 20", key)
+        exempt = table[[name for name in names if name in options]].isna().any(axis=1).to_numpy()
+        met &= (np.nan_to_num(values) != 0) | exempt
+    return met
+
+
+def _equals(name: str, text: str, table: pd.DataFrame, columns: Sequence[str], key: str) -> Any:
+    """A choice needs no quotes, and a number may be typed with the six digits that are shown."""
+    values = column_values(table, name)
     if values.dtype.kind == "U":
-        raise InputError(f"'{where}' is no condition; write one like k <= 20", key)
-    return np.nan_to_num(values) != 0
+        return np.char.lower(values) == text.strip("'\"").lower()
+    wanted = evaluate(text, table, columns, key)
+    if wanted.dtype.kind == "U":
+        raise InputError(f"{name} is a number, not {text}", key)
+    exact = values == wanted
+    return exact if exact.any() else np.array([float(f"{value:.6g}") for value in values]) == wanted
 
 
 def labels(names: Sequence[str], study: Study, key: str) -> list[str]:
@@ -96,27 +110,33 @@ def selected(
     if estimators:
         keep &= table["estimator"].isin(labels(estimators, study, "--estimator")).to_numpy()
     if where:
-        keep &= holds(where, table, [name for name in study.columns if name in table])
+        keep &= holds(where, table, study)
     if not keep.any():
         raise InputError("no row is left by this choice of --metric, --estimator and --where")
     return keep
 
 
 def pivot(table: pd.DataFrame, values: Sequence[str]) -> pd.DataFrame:
-    """One row per cell, and columns (estimator, metric, value) in the table's order."""
+    """One row per cell, and columns (estimator, metric, value) in the table's order.
+
+    An empty column is left out, as is a count of failed or unconverged trials that is 0 throughout.
+    """
     parameters = list(table.columns[: table.columns.get_loc("estimator")])
     repeat = table.groupby([*parameters, "estimator", "metric"], dropna=False, sort=False).cumcount()
     cell = table.assign(_=repeat).groupby([*parameters, "_"], dropna=False, sort=False).ngroup()
     cells = table[parameters].set_axis(cell).loc[lambda frame: ~frame.index.duplicated()]
     columns = {("", "", name): cells[name] for name in parameters}
     for (estimator, metric), rows in table.set_axis(cell).groupby(["estimator", "metric"], sort=False):
-        columns |= {(estimator, metric, name): rows[name] for name in values if rows[name].notna().any()}
+        for name in (each for each in values if each in table):
+            if rows[name].any() if name in ("failed", "unconverged") else rows[name].notna().any():
+                columns[estimator, metric, name] = rows[name]
     return pd.DataFrame(columns, index=cells.index).reset_index(drop=True)
 
 
 def widened(table: pd.DataFrame) -> pd.DataFrame:
     """Estimators and metrics side by side: `ct.success` is the mean, `ct.success.se` its standard error."""
-    frame = pivot(table, [name for name in ("mean", "se", "theory", "limit") if name in table])
+    heavy = ["median", "note"] if table["note"].notna().any() else []
+    frame = pivot(table, ["mean", "se", "theory", "limit", "failed", "unconverged", *heavy])
     return frame.set_axis(
         [".".join(filter(None, name)).removesuffix(".mean") for name in frame.columns], axis=1
     )

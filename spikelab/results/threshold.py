@@ -1,5 +1,7 @@
 """Where a curve crosses a level, with an interval from resampling whole trials."""
 
+from itertools import groupby, pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,20 +13,26 @@ from spikelab.results import select
 from spikelab.results.axes import along as axis_behind
 from spikelab.results.run import Names, Run
 from spikelab.results.table import LEVEL
-from spikelab.trial import Floats
+from spikelab.trial import Draw, Floats, Tails
 
 RESAMPLES = 1000
 _TAILS = ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
 
 
 def threshold(
-    run: Run, along: str, level: float = 0.5, metric: str = "", estimator: Names = (), where: str = ""
+    run: Run | str | Path,
+    along: str,
+    level: float = 0.5,
+    metric: str = "",
+    estimator: Names = (),
+    where: str = "",
 ) -> pd.DataFrame:
     """Where the metric (by default the first) crosses `level` along an axis or expression.
 
-    There is one row per curve; a curve that rises through the level and falls again has two. Where several
-    n have a crossing, `exponent` is the a in crossing ∝ nᵃ.
+    There is one row per crossing, or per curve without one. Where several n have a crossing, `exponent` is
+    the a in crossing ∝ nᵃ.
     """
+    run = Run.of(run)
     study, layout = run.study, run.layout
     name = select.metric_names([metric], study)[0] if metric else layout.metrics[0].name
     lowest, highest = study.experiment.metric(name).bounds
@@ -32,6 +40,8 @@ def threshold(
         raise InputError(f"must lie strictly between {lowest:g} and {highest:g} for {name}", "--level")
     simulated = np.array([job.estimator.simulated for job in study.jobs])[layout.series]
     rows = layout.keys[run.chosen(name, estimator, where) & simulated]
+    if rows.empty:
+        raise InputError("what is chosen exists in theory only, and has no trials", "--estimator")
     x = select.evaluate(along, rows, study.columns, "--along")
     free = [axis for axis in study.axes if rows[axis].nunique() > 1]
     used = axis_behind(along, rows, free, study, "--along")
@@ -47,7 +57,6 @@ def threshold(
     if rows.empty:
         raise InputError("the run has no trials of these cells yet")
 
-    rng = np.random.default_rng(study.seed)
     found, resampled = [], []
     varying: set[str] = set()
     for _, curve in rows.groupby([*others, "estimator"], dropna=False, sort=False):
@@ -55,14 +64,22 @@ def threshold(
         varying |= {column for column in study.columns if curve[column].nunique() > 1}
         trials = min(len(samples[series]) for series in curve["_series"])
         values = np.array([samples[series][:trials] for series in curve["_series"]])
-        for result, draws in _crossings(curve["_x"].to_numpy(), values, level, rng):
+        rng = Draw(study.seed, 0).stream("resamples", study.keys[curve["_series"].iloc[0]])
+        x = curve["_x"].to_numpy()
+        tails = layout.prediction.tails[curve["_series"], layout.metric[curve.index]]
+        for result, draws in _crossings(x, values, level, rng):
+            if np.interp(result["crossing"], x, tails) > Tails.LIGHT:
+                result["note"] = "tails are heavy here, so neither the means nor the interval can be trusted"
             found.append((curve.index[0], result | {"trials": trials}))
             resampled.append(draws)
     heads = rows.loc[
         [index for index, _ in found], [*(each for each in study.columns if each not in varying), "estimator"]
     ]
     table = pd.concat([heads.reset_index(drop=True), pd.DataFrame([result for _, result in found])], axis=1)
-    return _with_exponent(table, np.array(resampled), others) if "n" in others else table
+    size_axis = axis_behind("n", rows, others, study, "--along") if "n" in table else None
+    if size_axis is None:
+        return table
+    return _with_exponent(table, np.array(resampled), [axis for axis in others if axis != size_axis])
 
 
 def _crossings(
@@ -74,14 +91,13 @@ def _crossings(
     mean = np.nanmean(values, axis=1)
     above = mean >= level
     if above.all() or not above.any():
-        note = f"stays {'above' if above.all() else 'below'} {level:g} on this grid; widen it"
+        side = "above" if above.all() else "below"
+        note = f"stays {side} {level:g} on this grid; widen it" if len(x) else "every trial failed"
         blank = dict.fromkeys(("crossing", "low", "high"), np.nan)
         return [(blank | {"direction": None, "note": note}, np.full(RESAMPLES, np.nan))]
-    turn = int(np.argmin(mean) if above[0] else np.argmax(mean))
-    stretches = [slice(None)] if above[0] != above[-1] else [slice(turn + 1), slice(turn, None)]
     means = _resampled_means(values, rng)
     found = []
-    for stretch in stretches:
+    for stretch in _stretches(values, level):
         sign = -1 if above[stretch][0] else 1
         crossing, *draws = (
             _crossing(x[stretch], sign * each[stretch], sign * level) for each in (mean, *means)
@@ -99,6 +115,25 @@ def _crossings(
             )
         )
     return found
+
+
+def _stretches(values: Floats, level: float) -> list[slice]:
+    """Stretches that each cross the level once, from one turning point to the next.
+
+    A visit to the other side is a wobble unless it clears two standard errors, or is the furthest of all.
+    """
+    excess = np.nanmean(values, axis=1) - level
+    counted = np.abs(excess) > 2 * np.nanstd(values, axis=1) / np.sqrt((~np.isnan(values)).sum(axis=1))
+    counted[[0, -1, excess.argmin(), excess.argmax()]] = True
+    visits = [
+        list(points) for _, points in groupby(np.flatnonzero(counted), lambda point: excess[point] >= 0)
+    ]
+    turns: list[Any] = [
+        0,
+        *(max(visit, key=lambda point: abs(excess[point])) for visit in visits[1:-1]),
+        len(excess) - 1,
+    ]
+    return [slice(start, stop + 1) for start, stop in pairwise(turns)]
 
 
 def _resampled_means(values: Floats, rng: np.random.Generator) -> Floats:
@@ -126,9 +161,9 @@ def _with_exponent(table: pd.DataFrame, resampled: Floats, others: list[str]) ->
     """The slope of log crossing on log n. Different n have independent noise, so resamples pair freely."""
     columns = ["exponent", "exponent_low", "exponent_high"]
     table[columns] = np.nan
-    alike = [*(axis for axis in others if axis != "n"), "estimator", "direction"]
+    alike = [*(axis for axis in others if axis in table), "estimator", "direction"]
     for _, curves in table[table["crossing"] > 0].groupby(alike, dropna=False):
-        if len(curves) > 1:
+        if curves["n"].is_unique and len(curves) > 1:
             size = np.log(curves["n"].to_numpy(float))
             size -= size.mean()
             with np.errstate(invalid="ignore", divide="ignore"):

@@ -112,7 +112,7 @@ def _own_memory(job: Job, route: Route, word: int) -> float:
     n, p, k, name = route.n, route.p, job.cell["k"], job.estimator.name
     refit = 12 * k * route.rows + 24 * k**2
     explicit = 0 if route.wide else word * p**2
-    if job.estimator.function is not None:
+    if job.estimator.source_hash:
         return float(refit + 32 * p**2 + (32 * n * p if n * p <= MAX_DATA_ENTRIES else 0))
     if name in DEFAULT_THRESHOLDS:
         if route.compiled:

@@ -19,13 +19,13 @@ def parse_field(text: str, key: str = "") -> Any:
         return None
     if len(text) > MAX_FIELD:
         raise InputError(f"may have at most {MAX_FIELD:,} characters", key)
-    if re.fullmatch(r"0,\d+|\d{1,3}(,0\d\d)+", text):
-        raise InputError(f"'{text}' is ambiguous: write 0.5 or 1000, and a list with spaces, as in 0, 5", key)
+    if re.fullmatch(r"0,\d+|\d,\d{3}|\d{1,3}(,0\d\d)+", text):
+        raise InputError(f"'{text}' is ambiguous: write a number as 0.5 or 1500, and a list as [0,5]", key)
     value = _toml(text)
     if value is not None:
         return value
     bracketed = text.startswith("[") and text.endswith("]")
-    items = [_item(part, key) for part in _split(text[1:-1] if bracketed else text) if part.strip()]
+    items = [_item(part, key) for part in split_at_commas(text[1:-1] if bracketed else text) if part.strip()]
     return items[0] if len(items) == 1 and not bracketed else items
 
 
@@ -53,7 +53,7 @@ def _toml(text: str) -> Any:
         return None
 
 
-def _split(text: str) -> list[str]:
+def split_at_commas(text: str) -> list[str]:
     """Split at the commas that no bracket encloses."""
     parts, depth = [""], 0
     for character in text:

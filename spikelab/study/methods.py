@@ -89,7 +89,12 @@ def find_estimator(
     if wanted not in known():
         error = unknown("estimator", name, [each.name for each in known().values()])
         raise InputError(f"{error}. One of your own needs --plugin FILE.py", "estimators.name")
-    return known()[wanted]
+    found = known()[wanted]
+    if found.function:
+        from spikelab.study.plugins import sealed
+
+        return sealed(found)
+    return found
 
 
 def methods(

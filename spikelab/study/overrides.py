@@ -1,6 +1,8 @@
 """--set KEY=VALUE: changing a preset from outside."""
 
+import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from spikelab.errors import InputError, unknown
@@ -47,6 +49,10 @@ def _plain(value: Any) -> Any:
     """NumPy's arrays and numbers, ranges and tuples as the types that TOML has."""
     if hasattr(value, "tolist"):
         return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
     return [_plain(each) for each in value] if isinstance(value, list | tuple | range) else value
 
 
@@ -58,6 +64,10 @@ def _set(preset: Preset, key: str, value: Any, typed: bool) -> Preset:
             preset = with_estimators_written(preset)
         new = typed_value(value, parameter, key) if typed else value
         preset = preset.with_value(place, new)
+        if parameter and parameter.kind == "file" and isinstance(new, str) and os.path.isfile(new):  # noqa: PTH113
+            # A path that is typed is meant from the current folder, not from the preset's.
+            text = replace(preset, path=None, attachments={}).attachment(new, key)
+            preset = replace(preset, attachments={new: text})
         if place[0] == "model" and parameter and new is not None:
             for other in experiment_of(preset).parameters:
                 if parameter.name == other.unless or parameter.unless == other.name:

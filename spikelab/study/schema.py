@@ -50,7 +50,13 @@ RESERVED = (
     "status",
     "reason",
     "crossing",
+    "direction",
+    *(f"{name}_{side}" for name in ("estimator", "mean") for side in "ab"),
     "difference",
+    "help",
+    "exponent",
+    "exponent_low",
+    "exponent_high",
     "holds",
     "vacuous",
 )

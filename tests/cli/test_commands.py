@@ -38,6 +38,9 @@ def test_from_run_to_delete(command, tmp_path):
     assert command("export", "first", "--wide", "--metric", "success")[1].startswith(
         "n,p,k,beta,spike,noise,dt.success,"
     )
+    assert (
+        command("export", "first", "--where", "k>4", "--where", "k<8", "--metric=success")[1].count("\n") == 4
+    )
     assert "crossing" in command("threshold", "first", "--along", "k")[1]
     assert "difference" in command("compare", "first", "ct", "dt")[1]
     assert command("replay", "first", "--trial", 3, "--where", "k == 4", "--out", "t.npz")[0] == 0

@@ -29,6 +29,6 @@ name = "ct"
 [[estimators]]
 name = "broken"
 ','{}');
-CREATE TABLE state (name TEXT, status TEXT, done INTEGER, total INTEGER, seconds_left REAL);
-INSERT INTO "state" VALUES('','finished',6,6,NULL);
+CREATE TABLE state (name TEXT, status TEXT, started REAL, done INTEGER, total INTEGER, seconds_left REAL);
+INSERT INTO "state" VALUES('','finished',1798900069.9,6,6,NULL);
 COMMIT;

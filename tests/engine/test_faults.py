@@ -127,6 +127,14 @@ def test_stopping_inside_a_long_solve(folder, how):
     wait_for(lambda: not working_in(folder))
 
 
+def test_ctrl_c_while_workers_are_in_python(folder):
+    with start(*RUN, start_new_session=True) as process:
+        wait_for_trials()
+        os.killpg(process.pid, signal.SIGINT)
+        _, messages = process.communicate(timeout=30)
+    assert process.returncode == 130 and "spikelab resume" in messages and "Traceback" not in messages
+
+
 def test_ctrl_c_returns_with_threads_too(folder):
     (folder / "gated.py").write_text(GATED.replace("sum(range(10**12))", "time.sleep(999)"))
     (folder / "hang").touch()
@@ -145,6 +153,7 @@ def test_a_run_goes_on_in_the_background(folder, how):
             process.stderr.close()
         wait_for_trials()
         if how == "hang-up":
+            (folder / "gated.py").write_text("half an edit (")
             os.killpg(process.pid, signal.SIGHUP)
         assert process.wait(30) == 0
         assert process.stdout.read().strip() == (latest().id if how == "detach" else "")

@@ -121,3 +121,10 @@ def test_a_run_of_format_1_opens_whole(tmp_path):
     assert old.raw("overlap", "ct")["value"].tolist() == overlaps
     assert old.failures()["reason"].tolist() == ["ValueError: no luck"] * 3
     assert old.info().status == "finished"
+
+
+def test_last_is_the_run_that_was_last_worked_on():
+    older = run()
+    run("seed=1")
+    resume(older)
+    assert spikelab.open_run("last").id == older.id

@@ -99,6 +99,7 @@ def test_new_rows_are_matched_by_name():
     assert fit.table("predictions")["prediction"].tolist() == pytest.approx(fit.fitted[3:5])
     assert fit.to_dict()["prediction_rmse"] == pytest.approx(np.sqrt(np.mean((fit.fitted - y)[3:5] ** 2)))
     assert fit.predict(x[:1]) == pytest.approx(fit.fitted[:1])
+    assert fit_pcr(np.column_stack([x, y]), -1, scale=True).fitted == pytest.approx(fit.fitted)
     with pytest.raises(InputError, match="lacks numeric columns that the fit uses: b"):
         fit.predict(data.drop(columns="b"))
 

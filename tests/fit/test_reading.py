@@ -38,6 +38,8 @@ FORMS = {
     "thousands points": GERMAN.replace("1200", "1.200").replace("2500", "2.500"),
     "thousands commas": CLEAN.replace("1200.25", '"1,200.25"'),
     "aligned spaces": re.sub(r"[^,\n]+,?", lambda cell: cell[0].rstrip(",").rjust(9), CLEAN),
+    "spaces and decimal commas": GERMAN.replace(";", " "),
+    "two unnamed columns of row names": lines(",," + HEADER, "x,r{1},{0}"),
     "typographic minus": CLEAN.replace("-", "−"),
     "title": "Measurements of 2024\n\n" + CLEAN,
     "title with a comma": "Measurements, second batch\n" + CLEAN,
@@ -103,6 +105,13 @@ def test_variables_in_rows(read):
         assert data.labels.iloc[1].tolist() == ["w", "q"]
 
 
+def test_variables_in_rows_that_are_named_by_numbers_are_not_taken_for_data(read):
+    counts = "gene,s1,s2,s3\n7157,1,2,3\n672,4,1,2\n"
+    with pytest.raises(InputError, match="--header"):
+        read(counts, transpose=True)
+    assert read(counts, transpose=True, header="yes").names == ("7157", "672")
+
+
 def test_other_containers(read, tmp_path):
     assert read(gzip.compress(GERMAN.encode()), "data.csv.GZ").values.tolist() == VALUES
     assert read(CLEAN.encode("utf-16"), encoding="utf-16").values.tolist() == VALUES
@@ -152,6 +161,10 @@ def test_options_settle_what_cannot_be_told(read):
         (lines("id,400,410,420", "r{1},{0}"), "d.csv", "--header: .*names or data"),
         (CLEAN.replace(",", ":"), "d.csv", "no column holds numbers.*--sep"),
         ("a,é\n1,2\n".encode("cp1252"), "d.csv", "--encoding: .*not UTF-8"),
+        (CLEAN.replace("980.5", '"980.5'), "d.csv", "quote left open"),
+        ("a;b\n1.234;5\n980;7\n", "d.csv", "--decimal: .*1.234 could mark decimals or thousands"),
+        ("x\n1,5\n2,5\n3,25\n", "d.csv", "line 1 has 1 cell"),
+        ("7157,672,1956\n1.5,2.5,0.1\n0.3,0.2,4.5\n", "d.csv", "--header"),
         (HEADER, "d.csv", "no rows"),
         ("\n\n", "d.csv", "holds no table"),
         (gzip.compress(CLEAN.encode())[:30], "d.gz", "cut short"),

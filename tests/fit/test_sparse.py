@@ -116,6 +116,11 @@ def test_fewer_nonzeros_than_k_are_explained():
     assert fit.components[0].loadings == {"V2": 1} and "Only 1 of its loadings" in str(fit)
 
 
+def test_likely_mistakes_are_pointed_out():
+    assert "counting the rows (see --exclude): X." in str(unchecked(spiked().assign(X=range(60)), 2))
+    assert "give --covariance" in str(unchecked(np.cov(spiked().T), 2))
+
+
 def test_plugins_and_options(monkeypatch):
     monkeypatch.setitem(catalog.registered, "spiked", {})
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import spikelab
-from tests.support import run
+from spikelab.results.compare import _newcombe
+from tests.support import REGRESSION, run
 
 
 @pytest.fixture
@@ -72,3 +73,30 @@ def test_replay_gives_the_data_that_was_scored():
     assert np.linalg.eigvalsh(data.T @ data / 40)[-1] == pytest.approx(scored)
     with pytest.raises(spikelab.InputError, match="leaves 3; try --where 'k=2'"):
         spikelab.replay(result, 7)
+
+
+def test_every_crossing_of_a_double_descent_is_found():
+    table = spikelab.threshold(run("n=20", "N=60", "kappa=2", text=REGRESSION).id, "p", level=0.3)
+    assert table["direction"].tolist() == ["falls", "rises", "falls"]
+    assert "heavy" in table["note"][1] and table["crossing"].is_monotonic_increasing
+
+
+def test_a_curve_gets_the_same_interval_alone_and_the_exponent_follows_a_derived_n():
+    result = run("variables.m=5, 6", "n=2^m", "k=1..12", "trials=30")
+    every = spikelab.threshold(result, "k").query("m == 6 and estimator == 'ct'").iloc[0]
+    alone = spikelab.threshold(result, "k", estimator="ct", where="n=64").iloc[0]
+    assert (every["low"], every["high"]) == (alone["low"], alone["high"]) and every["exponent"] > 0
+
+
+def test_a_difference_of_proportions_has_a_score_interval():
+    table = spikelab.compare(run("beta=500", "ct.threshold=0.2, 0.4"), "ct", "dt", "success", "threshold=0.2")
+    wilson_gap = 1 - 12 / (12 + 1.959964**2)  # no trial tells them apart, yet the interval has width
+    assert table[["low", "high"]].to_numpy() == pytest.approx(np.tile([-wilson_gap, wilson_gap], (3, 1)))
+
+
+def test_the_interval_for_paired_proportions_covers():
+    counts = np.random.default_rng(0).multinomial(40, [0.5, 0.2, 0.05, 0.25], 4000) / 40
+    a, b, discordant = counts[:, 0] + counts[:, 1], counts[:, 0] + counts[:, 2], counts[:, 1] + counts[:, 2]
+    low, high = _newcombe(a, b, np.sqrt((discordant - (a - b) ** 2) / 39), np.full(4000, 40))
+    assert np.mean((low < 0.15) & (high > 0.15)) > 0.95 - 3 * np.sqrt(0.95 * 0.05 / 4000)
+    assert np.median(high - low) < 1.15 * 3.92 * np.sqrt((0.25 - 0.15**2) / 40)

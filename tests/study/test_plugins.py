@@ -6,8 +6,9 @@ import pytest
 
 import spikelab
 from spikelab.errors import InputError
+from spikelab.results.formats import table_text
 from spikelab.study import catalog, plugins
-from tests.support import SPIKED, assert_same_numbers, run, study
+from tests.support import REGRESSION, SPIKED, assert_same_numbers, resume, run, study
 
 ROW_SUMS = '''\
 import spikelab
@@ -52,6 +53,8 @@ def test_a_failure_is_data():
     assert 0 < failed < 12 and rows.loc["success", "trials"] == 12
     assert rows.loc["success", "mean"] == pytest.approx(1 - failed / 12)
     assert rows.loc["recall", "mean"] == 1
+    assert result.table("recall", wide=True)["moody.recall.failed"].tolist() == [0, failed, 0]
+    assert "recall failed" in table_text(result.table("recall"), ".tex")
     failures = result.failures()
     assert len(failures) == failed and set(failures["reason"]) == {"ArithmeticError: no mood"}
     raw = result.raw("recall", "moody", "k=4")
@@ -104,3 +107,50 @@ def test_a_broken_plugin_file_gets_one_message(tmp_path, source, message):
     (tmp_path / "mine.py").write_text(source)
     with pytest.raises(InputError, match=message):
         spikelab.load_plugins([tmp_path / "mine.py"])
+
+
+def test_a_file_may_have_neighbours_caches_and_postponed_annotations(tmp_path):
+    (tmp_path / "neighbour_of_mine.py").write_text("def top(scores, k):\n    return scores.argsort()[-k:]\n")
+    (tmp_path / "mine.py").write_text("""\
+from __future__ import annotations
+import functools, threading, typing, spikelab
+from neighbour_of_mine import top
+LOCK = threading.Lock()
+half = functools.lru_cache(lambda n: n / 2)
+
+@spikelab.estimator("spiked")
+def mine(sample: Unknown, k, n, how: typing.Literal["a", "b"] = "a"):
+    with LOCK:
+        return top(sample.covariance.diagonal() * half(n), k)
+""")
+    spikelab.load_plugins(tmp_path / "mine.py")
+    table = spikelab.run(study("estimators=dt,mine"), workers=1).table("recall", wide=True)
+    assert table["mine.recall"].equals(table["dt.recall"])
+    with pytest.raises(InputError, match="unknown choice"):
+        study("estimators=mine", "mine.how=z")
+    before = study("estimators=mine").keys
+    (tmp_path / "neighbour_of_mine.py").write_text("top = None")
+    spikelab.load_plugins(tmp_path / "mine.py")
+    assert study("estimators=mine").keys != before
+
+
+def test_trials_are_not_reused_when_a_value_that_the_function_reaches_changes():
+    sign = [1]
+
+    @spikelab.estimator("spiked")
+    def signed(sample, k):
+        return (sign[0] * sample.covariance.diagonal()).argsort()[-k:]
+
+    result = run("estimators=signed", "beta=50")
+    assert study("estimators=signed", "beta=50").keys == result.study.keys
+    sign[0] = -1
+    assert resume(result, "trials=20").table("success")["mean"].max() == 0
+
+
+def test_a_reopened_run_has_no_theory_for_a_plugin():
+    @spikelab.estimator("regression")
+    def nothing(sample, p, penalty: str = "l2"):
+        return [0.0] * p
+
+    result = run("estimators=nothing", "p=5, 20", text=REGRESSION)
+    assert spikelab.open_run(result.id).table()[["theory", "limit"]].isna().all(axis=None)
