@@ -30,9 +30,12 @@ def table(folder: Path | None, name: str, n: int, p: int) -> tuple[str, Floats]:
 
 
 def abess_variance(rows: Floats, k: int) -> float:
+    """Given wide rows, abess 0.4.11 returns a vector of ones, and it refuses a singular covariance."""
     from abess.decomposition import SparsePCA
 
-    vector = SparsePCA(support_size=k).fit(rows).coef_.ravel()
+    n, p = rows.shape
+    vector = SparsePCA(support_size=k).fit(Sigma=np.cov(rows.T) + 1e-8 * np.eye(p), n=n).coef_.ravel()
+    assert np.count_nonzero(vector) == k
     return float((rows @ vector).var(ddof=1) / (vector @ vector))
 
 
@@ -53,7 +56,10 @@ def grid_search(x: Floats, y: Floats, most: int, folds: int) -> Floats:
 
 
 def sparse_pca(folder: Path | None = None) -> Iterator[Figure]:
-    """Our time includes the upper bound, which abess does not give; neither includes the checks."""
+    """Our time includes the upper bound, which abess does not give; neither includes the checks.
+
+    Much of abess's time goes to the eigenvalues with which it checks its input.
+    """
     name, rows = table(folder, "colon", 62, 2000)
     rows = (rows - rows.mean(axis=0)) / rows.std(axis=0, ddof=1)
     abess_variance(rows[:, :20], 2)  # imports are nobody's time
@@ -86,4 +92,6 @@ def commands(folder: Path | None = None) -> Iterator[Figure]:
             np.savetxt(file, rows, fmt="%.8g", delimiter=",")
             for method, *options in (("sparse-pca", "--k", 20, "--scale"), ("pcr", "--target", "V1")):
                 cost = harness.spikelab("fit", method, file, *options)
-                yield Figure(f"`fit {method}` of {name}, as CSV", f"{span(cost.seconds)}, {size(cost.parent_bytes)}")
+                yield Figure(
+                    f"`fit {method}` of {name}, as CSV", f"{span(cost.seconds)}, {size(cost.parent_bytes)}"
+                )

@@ -19,6 +19,7 @@ SDP_SIZE, SDP_WORK = 500, 5e9
 SPECTRUM_SIZE = 3000
 LINK_ENTRIES, MOST_LINK_ENTRIES = 400_000, 10_000_000
 STRIP_ENTRIES = 2**21
+PROOFS = {"spectrum": "the spectrum", "rows": "row sums", "sdp": "the SDP", "exhaustive": "trying all"}
 
 
 class Bounds:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from spikelab.engine.resources import free_memory
 from spikelab.errors import InputError, SpikelabError, unknown
 from spikelab.experiment import Estimator, Job
 from spikelab.fit.covariances import deflated
@@ -18,12 +19,16 @@ from spikelab.spiked.estimators import ESTIMATORS, Estimate
 from spikelab.spiked.estimators.estimate import from_support
 from spikelab.spiked.plugin import call_plugin
 from spikelab.spiked.sizes import beam_width
+from spikelab.study import catalog
 from spikelab.study.fields import parse_field
 from spikelab.study.methods import find_estimator
+from spikelab.text import size
 from spikelab.trial import Floats, Indices
 
 TIE = 1e-9
 """Numbers this close, relative to their size, differ only by rounding."""
+BYTES_PER_ENTRY = 32
+"""Of the k×k matrix on a support, with its copies."""
 CHECK_WIDTH, CHECK_ENTRIES = 150, 20_000_000
 """In the checks `seeded` keeps this many supports, and fewer where supports times cells would pass that."""
 
@@ -48,7 +53,10 @@ class Procedure:
     def of(cls, name: str, options: Options) -> "Procedure":
         """`options` are as for --set: ["threshold=0.1"] or {"threshold": 0.1}."""
         try:
-            estimator = find_estimator(name, EXPERIMENT)
+            # A plug-in that is loaded runs in this process, so it need not be packed for workers.
+            estimator = catalog.registered[EXPERIMENT.name].get(name.lower()) or find_estimator(
+                name, EXPERIMENT
+            )
         except InputError as error:
             raise InputError(error.problem, "--estimator") from None
         if not estimator.simulated:
@@ -73,6 +81,8 @@ class Procedure:
 
     def admit(self, covariance: Explicit, k: int) -> None:
         """Refuse what the estimator cannot take."""
+        if (need := BYTES_PER_ENTRY * k**2) > 1e8 and need > free_memory():
+            raise InputError(f"refitting {k:,} loadings needs {size(need)}, more memory than is free", "--k")
         variances = covariance.diagonal()
         if self.estimator.name == "dt" and k < covariance.p and np.ptp(variances) <= TIE * variances.max():
             problem = "dt picks the largest variances, and here they all tie; use unscaled data, or seeded"
@@ -126,7 +136,7 @@ class Procedure:
             return ESTIMATORS[self.estimator.name](covariance, k, rng, **self.options)
         named = inspect.signature(function).parameters
         sizes = {"k": k, "n": covariance.n, "p": covariance.p}
-        told = {name: size for name, size in sizes.items() if name in named}
+        told = {name: sizes[name] for name in sizes if name in named}
         shown: Any = _Shown(covariance)
         try:
             return call_plugin(function, {**told, **self.options}, shown, k, rng)

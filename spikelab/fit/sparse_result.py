@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from spikelab.errors import InputError
-from spikelab.fit.bounds import MET
+from spikelab.fit.bounds import MET, PROOFS
 from spikelab.fit.checks import Significance, Stability
 from spikelab.fit.data import Data
 from spikelab.fit.procedure import Procedure
@@ -169,14 +169,15 @@ class SparseFit(Fit):
         curves = tuple(
             Curve(group, "simulation", x, y, np.arange(len(x))) for group, y in enumerate(series.values())
         )
-        return LinePlot(title, axis(labels[0], x), axis(labels[1], *series.values()), tuple(series), curves)
+        y = axis(labels[1], *series.values(), np.array([0.0, 1.0 if len(self.path) == 1 else 0.0]))
+        return LinePlot(title, axis(labels[0], x), y, tuple(series), curves)
 
     def _about(self, place: int, component: Component) -> list[str]:
         verdict = "optimal" if component.optimal else f"none can pass {component.upper_bound:.6g}"
         lines = [
             f"Component {place + 1}: variance {component.variance:.6g}, "
             f"{component.variance / self.total_variance:.2%} of the total; {verdict} "
-            f"(upper bound by {component.bound_method})."
+            f"(proved by {PROOFS[component.bound_method]})."
         ]
         if len(component.loadings) < self.k:
             lines.append(

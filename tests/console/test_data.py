@@ -78,7 +78,9 @@ async def test_a_file_and_a_target_are_chosen_from_lists():
     async with app.run_test(size=(80, 24)) as pilot:
         await pilot.press("ctrl+o")
         for heading in ("", "folder"):
-            await until(lambda end=heading: getattr(app.screen, "_heading", "?").endswith(end) and app.focused)
+            await until(
+                lambda end=heading: getattr(app.screen, "_heading", "?").endswith(end) and app.focused
+            )
             await pilot.press("enter")
         await until(lambda: app.shown.tables)
         await pilot.press("down", "space", "down", "ctrl+o")

@@ -156,6 +156,7 @@ def test_plugins_and_options(monkeypatch):
         (spiked(), {"log": True}, "--log: row 1, column 'x.*no logarithm"),
         (spiked(), {"exclude": "x99"}, "--exclude: unknown column"),
         (spiked(), {"exclude": "x*"}, "no numeric column is left"),
+        (np.tile([[0], [1]], 100_000), {"k": 100_000}, "--k: .*more memory than is free"),
         (spiked(1), {}, "2 rows"),
         (spiked() * 1e70, {}, "change the units"),
         (np.ones((4, 4)), {}, "every column is constant"),
