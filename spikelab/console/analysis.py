@@ -11,6 +11,7 @@ from spikelab.console.draft import essence
 from spikelab.engine.revisions import basis_of
 from spikelab.engine.store import Store
 from spikelab.errors import InputError
+from spikelab.results import select
 from spikelab.results.axes import shown
 from spikelab.results.describe import Plotter, overlay
 from spikelab.results.figure import Figure, LinePlot
@@ -21,6 +22,8 @@ from spikelab.study.plot_check import plotted
 from spikelab.study.study import Study
 
 MOST_FAILURES = 5000
+MOST_CELLS = 300
+"""Whose landmarks are listed."""
 
 
 class Request(NamedTuple):
@@ -45,6 +48,12 @@ class Picture(NamedTuple):
     about: str
     problem: str
     failed: int
+
+    def check_selection(self, metrics: list[str], estimators: list[str], where: str) -> None:
+        try:
+            select.selected(self.table, self.layout.study, metrics, estimators, where)
+        except InputError as error:
+            raise InputError(error.problem.replace("--", "")) from None
 
     def plotted_rows(self) -> pd.DataFrame:
         pairs = plotted(self.request.study.plot.metrics, self.layout.study, "plot.y")
@@ -79,7 +88,13 @@ class Analyst:
 
     def picture(self, request: Request) -> Picture:
         study = request.study
-        source = (essence(study.preset), study.plugins, request.path, request.revisions)
+        source = (
+            essence(study.preset),
+            study.preset.attachments,
+            study.plugins,
+            request.path,
+            request.revisions,
+        )
         if source != self._source:
             self._source = self._drawing = None
             self._run = stored_run(study, request.path)
@@ -125,18 +140,25 @@ class Analyst:
         request, study, failed = picture.request, picture.request.study, picture.failed
         if request.view == "table":
             table = picture.table if request.every_metric else picture.plotted_rows()
+            last = [name for name in ("median", "trials", "failed", "unconverged", "note") if name in table]
+            table = table[[*table.columns.drop(last), *last]]
             return brief(table, (*study.columns, "metric")), ""
         if request.view == "theory":
-            self._landmarks = self._landmarks or (Landmarks(study).table(), regimes(study))
-            landmarks, sentences = self._landmarks
-            return brief(landmarks, study.columns), "\n".join(
-                [study.description.strip(), *sentences[:6]]
-            ).strip()
+            frame, sentences = self._landmarks = self._landmarks or _theory(study)
+            return frame, "\n".join([*sentences, study.description.strip()]).strip()
         if request.view == "failures" and self._run and failed:
             about = f"The first {MOST_FAILURES:,}. " * (failed > MOST_FAILURES)
             about += f"For the data of one: spikelab replay {self._run.id} --trial T --where CELL"
             return brief(self._run.failures(most=MOST_FAILURES), study.columns), about
         return None, ""
+
+
+def _theory(study: Study) -> tuple[pd.DataFrame, list[str]]:
+    landmarks = Landmarks(study)
+    thinned = [f"Landmarks of some of {len(landmarks):,} cells; e exports all."] * (
+        len(landmarks) > MOST_CELLS
+    )
+    return brief(landmarks.table(MOST_CELLS), study.columns), [*thinned, *regimes(study)[:6]]
 
 
 def behind(other: Run, study: Study, front: LinePlot, slices: Mapping[str, Any]) -> LinePlot:

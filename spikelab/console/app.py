@@ -40,6 +40,7 @@ class Console(App[None]):
         self.lent = False
         """The terminal is an editor's for now, and so is Ctrl+C."""
         self._asking = False
+        self._early_signal = 0
         self._events: asyncio.AbstractEventLoop | None = None
         for theme in (themes.DARK, themes.LIGHT):
             self.register_theme(theme)
@@ -49,6 +50,8 @@ class Console(App[None]):
     def get_default_screen(self) -> Lab:
         self.lab = self._make_lab()  # widgets can be made only while the app runs
         self._events = asyncio.get_running_loop()
+        if self._early_signal:
+            self.signalled(self._early_signal)
         return self.lab
 
     @property
@@ -67,7 +70,8 @@ class Console(App[None]):
             return
         wish, status = (Wish.DETACH, 0) if number == signal.SIGHUP else (Wish.STOP, INTERRUPTED)
         if self._events is None:
-            raise SystemExit(status)
+            self._early_signal = number
+            return
         self.lab.control.close(wish)
         self._events.call_soon_threadsafe(self.leave, wish, status)
 
@@ -88,6 +92,9 @@ class Console(App[None]):
         try:
             if (wish := await presets.wish_for_run(self.lab)) and await presets.settle_edits(self.lab):
                 self.edits_settled = True
-                self.leave(wish)
+                if self.lab.exporting.locked():
+                    self.notify("Leaving once the export is written.")
+                async with self.lab.exporting:
+                    self.leave(wish)
         finally:
             self._asking = False

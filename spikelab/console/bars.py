@@ -44,7 +44,7 @@ class Heading(Bar):
         parts = [literal(f"{lecture}  ", "bold $text-accent")] if lecture else []
         if study := draft.study:
             extent = f"{counted(len(study.points), 'cell')} × {counted(study.trials, 'trial')}"
-            parts.append(literal(f"{extent}, {size(study.memory)} a worker  ", "$text-muted"))
+            parts.append(literal(f"{extent}, {size(study.memory)} a worker  ", "dim"))
         room = max(self.room - status.cell_length, 1)
         for part in parts:
             name += part if name.cell_length + part.cell_length <= room else ""
@@ -77,7 +77,7 @@ def _status(draft: Draft, control: Control, bar: int) -> Content:
     if edited:
         return literal("edited: ", "$text-warning") + key_hints(("r", "runs it"))
     if info.status == "finished":
-        return literal("finished ", "$text-success") + literal(info.id, "$text-muted")
+        return literal("finished ", "$text-success") + literal(info.id, "dim")
     return literal(f"{info.status} at {count}: ", "$text-warning") + key_hints(("r", "resumes"))
 
 
@@ -91,7 +91,7 @@ class Notes(Bar):
         hints = self._wrapped(hint, height - len(lines))
         lines += [""] * (height - len(lines) - len(hints))
         styled = [Content.styled(line, style or "$foreground") for line in lines]
-        self._set(Content("\n").join(styled + [Content.styled(line, "$text-muted") for line in hints]))
+        self._set(Content("\n").join(styled + [Content.styled(line, "dim") for line in hints]))
 
     def _wrapped(self, text: str, most: int) -> list[str]:
         width = max(self.size.width or self.room - 2, 20)

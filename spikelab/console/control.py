@@ -7,6 +7,7 @@ from typing import Any
 
 from textual.screen import Screen
 from textual.timer import Timer
+from textual.worker import WorkerCancelled
 
 from spikelab.console.draft import essence
 from spikelab.console.job import Job, Pool, Wish
@@ -61,7 +62,10 @@ class Control:
         self._changed()
 
     async def _attend(self, job: Job) -> None:
-        await self._screen.run_worker(job.work, "run", thread=True).wait()
+        try:
+            await self._screen.run_worker(job.work, "run", thread=True).wait()
+        except WorkerCancelled:  # the console is leaving; the thread goes on until it has met the wish
+            return
         self._adopt(job)
         self.job, following, self._next = None, self._next, None
         if isinstance(job.error, catalog.AlreadyRunning) and self.path != job.error.path:
@@ -77,8 +81,9 @@ class Control:
             self._screen.notify(f"Run {job.path.stem} goes on in the background, also after you quit.")
         if following:
             self.start(following)
-        else:
+        elif self.path:
             self._poll()
+        else:
             self._changed()
 
     async def end(self, wish: Wish) -> None:
@@ -92,7 +97,8 @@ class Control:
 
     def close(self, wish: Wish) -> None:
         """The console is leaving. The first wish stands. Safe in a signal handler."""
-        if self.job and not self._closing:
+        stopping = self.job and self.job.wish is Wish.STOP and self._next is None
+        if self.job and not (self._closing or stopping):
             self.job.ask(wish)
         self._closing = True
 

@@ -1,11 +1,13 @@
 """The main screen. It ties the draft, the run and the panes together; commands live in `actions`."""
 
+import asyncio
 import gc
 import inspect
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -30,7 +32,6 @@ from spikelab.study.preset import Preset
 class Lab(Screen[None]):
     ALLOW_SELECT = False
     AUTO_FOCUS = "Sheet"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (170, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "back"),
         *(
@@ -52,6 +53,7 @@ class Lab(Screen[None]):
         self._heading, self._notes, self._keys = Heading(), Notes(), Keys()
         self._opening = start, watch, seek
         self._details = ""
+        self.exporting = asyncio.Lock()
 
     def compose(self) -> ComposeResult:
         yield self._heading
@@ -131,5 +133,9 @@ class Lab(Screen[None]):
     def on_descendant_focus(self) -> None:
         self._update_bars()
 
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = False  # only this screen changes the theme, and restyling delays each return
+
     def on_resize(self) -> None:
+        self._notes.styles.height = 2 if self.app.size.width >= 170 else 3
         self.call_after_refresh(self._update_bars)

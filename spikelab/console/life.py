@@ -67,7 +67,6 @@ def farewell(lab: Lab, keep_edits: bool) -> list[str]:
         elif run.status == "finished":
             lines.append(f"Run {name} is finished. Export it with: spikelab export {name}")
         else:
-            plugins = [each.source_file for each in lab.draft.study.plugins] if lab.draft.study else []
-            again = catalog.resume_command(path, plugins)
+            again = catalog.resume_command(path)
             lines.append(f"Stopped after {run.trials_done} of {run.trials} trials. Resume with: {again}")
     return lines

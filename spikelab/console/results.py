@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from spikelab.results.figure import LinePlot
     from spikelab.results.run import Run
 
-BYTES_PER_SECOND = 12_000
+BYTES_PER_SECOND = 10_000
 """Live pictures wait until what was sent since the last one has been paid off at this rate."""
 MOST_EARLIER = 4
 _START = "Press r to run this study, p for another preset, or ? for help."
@@ -56,7 +56,7 @@ class Results(Vertical):
         self._pictures, self._regimes = Lane(self, self._failed), Lane(self, self._failed)
         self._last = (0.0, 0)
         self._took = 0.0
-        self._tabs = ("", "")
+        self._tabs = ("", "", False)
 
     def compose(self) -> ComposeResult:
         yield self._about
@@ -207,5 +207,7 @@ class Results(Vertical):
             for name in self.views
         ]
         title = Content("  ").join(tabs)
-        if self._tabs != (self.view, failed):
-            self._tabs, self.border_title = (self.view, failed), title
+        bare = picture is not None and "mean" not in picture.table and self.view in ("plot", "table")
+        if self._tabs != (self.view, failed, bare):
+            self._tabs, self.border_title = (self.view, failed, bare), title
+            self.border_subtitle = "theory only: press r to simulate" if bare else None

@@ -1,5 +1,6 @@
 """The three forms, and what editing them does to the draft."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -62,6 +63,11 @@ class Setup(Vertical):
         self._fill()
         self.form.sheet.highlighted = 1
 
+    @property
+    def checking(self) -> bool:
+        """`error` and the draft's study are those of an earlier version."""
+        return self._checks.busy
+
     def change(self, preset: Preset) -> None:
         """One step that can be undone."""
         self.end_edit()
@@ -105,9 +111,10 @@ class Setup(Vertical):
 
     def _share_height(self) -> None:
         """Where not all rows fit, the focused form is served first, then the others from the top."""
-        heights = dict.fromkeys(self.forms, 4)
+        least = zip(self.forms, (4, 6, 3), strict=True)
+        heights = {form: min(height, len(form.rows) + 2) for form, height in least}
         room = (self.size.height or self.app.size.height - 5) - sum(heights.values())
-        for form in dict.fromkeys((self.form, *self.forms)):
+        for form in sorted(self.forms, key=lambda form: not form.has_focus_within):
             extra = max(0, min(room, len(form.rows) + 2 - heights[form]))
             heights[form] += extra
             room -= extra
@@ -121,6 +128,10 @@ class Setup(Vertical):
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if isinstance(event.widget.parent, Form):
             self.form = event.widget.parent
+            self._share_height()
+
+    def on_descendant_blur(self) -> None:
+        if self.app.app_focus:
             self._share_height()
 
     def on_option_list_option_highlighted(self) -> None:
@@ -150,7 +161,7 @@ class Setup(Vertical):
         elif row.place == ("variables",):
             self.add_variable()
         else:
-            self.add_estimator()
+            self.run_worker(self.add_estimator())
 
     def _remove(self, row: Row) -> None:
         if row.kind == "entry":
@@ -220,8 +231,13 @@ class Setup(Vertical):
                     return
             self._try(lambda preset: edits.with_field(preset, row, value))
 
-    @work
     async def add_estimator(self) -> None:
+        from spikelab.study.plugins import load_installed
+
+        try:
+            await asyncio.to_thread(load_installed)
+        except InputError as error:  # a broken package must not hide the other estimators
+            self.notify(explained(error), severity="warning")
         if experiment := rows.known_experiment(self.draft.preset):
             choices = [
                 Choice(each.name, [each.name, each.help], each.help)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import select
 import signal
 import time
@@ -41,6 +42,26 @@ class _AsciiCells(dict[int, str]):
         return plain
 
 
+_STYLE = re.compile(
+    r"(\x1b\[0m)?\x1b\[((?:\d;)*)(38;(?:2;\d+;\d+|5);\d+);(48;(?:2;\d+;\d+|5);\d+)m|\x1b\[[\d;]*m"
+)
+
+
+def shortened(data: str) -> str:
+    """Textual resets and repeats the whole style for each run of characters. Send only what differs."""
+    before: tuple[str, ...] = ()
+
+    def change(match: re.Match[str]) -> str:
+        nonlocal before
+        was, before = before, match.groups()[1:] if match[3] else ()
+        if not (match[1] and was and was[0] == before[0]):
+            return match[0]
+        changed = [new for old, new in zip(was, before, strict=True) if new != old]
+        return f"\x1b[{';'.join(changed)}m" if changed else ""
+
+    return _STYLE.sub(change, data)
+
+
 class _Output:
     """Standard output. Once it refuses a write, it swallows the rest, so that no writer blocks."""
 
@@ -63,7 +84,7 @@ class Terminal(LinuxDriver):
         """Bytes so far."""
 
     def write(self, data: str) -> None:
-        data = data if self._cells is None else data.translate(self._cells)
+        data = shortened(data if self._cells is None else data.translate(self._cells))
         self.sent += len(data.encode(errors="replace"))
         super().write(data)
 
@@ -87,14 +108,17 @@ class Terminal(LinuxDriver):
 
     def _await_effect(self) -> None:
         """Keys come in bursts over a slow link. Each must find the focus where the one before left it."""
-        future = asyncio.run_coroutine_threadsafe(self._settled(), self._loop)
+        future = asyncio.run_coroutine_threadsafe(settled(self._app), self._loop)
         while not self.exit_event.is_set() and wait([future], 0.02).not_done:
             pass
 
-    async def _settled(self) -> None:
-        calm, deadline = 0, time.monotonic() + 0.5
-        while calm < 3 and time.monotonic() < deadline and self._app.screen_stack:
-            await asyncio.sleep(0.001)
-            screen = self._app.screen
-            busy = any(node.message_queue_size for node in (self._app, *screen.walk_children(with_self=True)))
-            calm = 0 if busy or not screen.is_mounted else calm + 1
+
+async def settled(app: App[Any]) -> None:
+    """Wait until the screen has handled every message, or half a second."""
+    calm, deadline = 0, time.monotonic() + 0.5
+    while calm < 3 and time.monotonic() < deadline:
+        await asyncio.sleep(0.001)
+        top = app.screen_stack[-1:]
+        nodes = (app, *(node for screen in top for node in screen.walk_children(with_self=True)))
+        busy = any(node.message_queue_size for node in nodes) or not all(screen.is_mounted for screen in top)
+        calm = 0 if busy else calm + 1

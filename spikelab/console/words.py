@@ -22,8 +22,7 @@ def literal(text: str, style: str = "") -> Content:
 def key_hints(*pairs: tuple[str, str]) -> Content:
     """Keys with what they do, on one line."""
     return Content("  ").join(
-        Content.styled(key, "bold $text-accent") + literal(f" {meaning}", "$text-muted")
-        for key, meaning in pairs
+        Content.styled(key, "bold $text-accent") + literal(f" {meaning}", "dim") for key, meaning in pairs
     )
 
 

@@ -57,6 +57,8 @@ class Mark:
     label: str
     x: float
     y: float | None = None
+    series: str = ""
+    """Such as `kappa=1`, where the series have it in different places."""
 
 
 @dataclass(frozen=True)

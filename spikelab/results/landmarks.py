@@ -41,9 +41,15 @@ class Landmarks:
             )
         return self._known[identity]
 
-    def table(self) -> pd.DataFrame:
+    def __len__(self) -> int:
+        """The number of points with landmarks of their own."""
+        return len(self._points)
+
+    def table(self, most: int | None = None) -> pd.DataFrame:
+        """For all points, or for `most` evenly spread ones."""
         study = self._study
-        found = [(point, landmark) for point in self._points.values() for landmark in self.at(point)]
+        points = list(self._points.values())[:: -(-len(self) // (most or len(self)))]
+        found = [(point, landmark) for point in points for landmark in self.at(point)]
         frame = points_frame(
             [point for point, _ in found], tuple(name for name in study.columns if name in self._names)
         )
@@ -101,7 +107,7 @@ def drawn(
     namesakes = Counter(mark.label for mark in distinct)
     found = Drawn(
         [
-            replace(mark, label=" ".join(key)) if namesakes[mark.label] > 1 else mark
+            replace(mark, series=" ".join(key[1:])) if namesakes[mark.label] > 1 else mark
             for mark, key in distinct.items()
         ]
     )

@@ -50,18 +50,29 @@ async def export(lab: "Lab") -> None:
     name = "-".join(filter(None, [study.preset.name, listing.replace("theory", "landmarks")])) + suffix
     suffixes = [each for each, (other, _) in _FORMATS.items() if other == kind]
     more = _SELECTION if kind == "table" and not listing else ()
-    answer = await ask_file(lab.app, f"Export the {kind}", name, suffixes, more)
+
+    def check(values: Mapping[str, str]) -> None:
+        if more and results.picture:
+            results.picture.check_selection(*_selection(values))
+
+    answer = await ask_file(lab.app, f"Export the {kind}", name, suffixes, more, check)
     if answer is None:
         return
     target, values = answer
-    if kind == "figure":
-        from spikelab.results.export import write_figure
+    async with lab.exporting:
+        if kind == "figure":
+            figure = shown_figure(lab).without(results.plot.hidden)
+            from spikelab.results.export import write_figure
 
-        figure = shown_figure(lab).without(results.plot.hidden)
-        await asyncio.to_thread(write_figure, figure, target, ascii_only())
-    else:
-        await asyncio.to_thread(_write, study, path, target, listing, values)
+            await asyncio.to_thread(write_figure, figure, target, ascii_only())
+        else:
+            await asyncio.to_thread(_write, study, path, target, listing, values)
     lab.notify(f"Wrote {target.absolute()}")
+
+
+def _selection(values: Mapping[str, str]) -> tuple[list[str], list[str], str]:
+    metrics, estimators = ([values[name]] if values.get(name) else [] for name in ("Metrics", "Estimators"))
+    return metrics, estimators, values.get("Where", "")
 
 
 def _write(study: Study, path: Path | None, target: Path, listing: str, values: Mapping[str, str]) -> None:
@@ -70,8 +81,8 @@ def _write(study: Study, path: Path | None, target: Path, listing: str, values: 
     from spikelab.results import export, select
 
     run = stored_run(study, path)
-    metrics, estimators = ([values[name]] if values.get(name) else [] for name in ("Metrics", "Estimators"))
-    where, wide, raw = values.get("Where", ""), values.get("Rows") == _WIDE, values.get("Rows") == _RAW
+    metrics, estimators, where = _selection(values)
+    wide, raw = values.get("Rows") == _WIDE, values.get("Rows") == _RAW
     if listing == "theory":
         export.write_table(api.landmarks(study), target)
     elif run and listing:

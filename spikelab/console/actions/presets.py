@@ -1,6 +1,5 @@
 """Opening, saving and editing presets. Unsaved edits and existing files are never lost without a question."""
 
-import asyncio
 import os
 import shlex
 import subprocess
@@ -139,21 +138,20 @@ async def edit(lab: "Lab") -> None:
     """The editor gets a copy, so the preset's own file changes only when the user saves."""
     preset = lab.draft.preset
     with TemporaryDirectory() as folder:
-        copy = Path(folder) / f"{Path(preset.name).name or 'preset'}.toml"
+        copy = Path(folder) / f"{Path(preset.name).name[:80] or 'preset'}.toml"
         files.write_text(copy, preset.text)
-        while _run_editor(lab.app, copy):
+        while True:
+            _run_editor(lab.app, copy)
             try:
-                edited = replace(preset, text=_readable(copy).text)
+                lab.setup.change(replace(preset, text=_readable(copy).text))
+                return
             except InputError as error:
                 question = Ask(str(error), "Edit again", "Discard", heading="That is not TOML")
                 if await lab.app.push_screen_wait(question) == "Discard":
                     return
-            else:
-                lab.setup.change(edited)
-                return
 
 
-def _run_editor(app: Any, path: Path) -> bool:
+def _run_editor(app: Any, path: Path) -> None:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     with app.suspend():
         app.lent = True
@@ -162,19 +160,13 @@ def _run_editor(app: Any, path: Path) -> bool:
         app.lent = False
     if status:
         app.notify(
-            f"{editor} ended with status {status}; nothing is changed. Set $EDITOR.", severity="warning"
+            f"The editor, {editor}, ended with status {status}. $EDITOR names another.", severity="warning"
         )
-    return status == 0
 
 
 async def add_estimator(lab: "Lab") -> None:
-    from spikelab.study.plugins import load_installed
-
-    try:
-        await asyncio.to_thread(load_installed)
-    finally:  # a broken package must not hide the built-in estimators
-        lab.remove_class("-full")
-        lab.setup.add_estimator()
+    lab.remove_class("-full")
+    await lab.setup.add_estimator()
 
 
 def undo(lab: "Lab") -> None:

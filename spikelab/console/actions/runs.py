@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spikelab.console.actions.presets import settle_edits, settle_run
+from spikelab.console.actions.views import valid_study
 from spikelab.console.draft import essence
 from spikelab.console.job import Wish
 from spikelab.console.widgets.dialogs import Ask, Choice, Choose
@@ -35,12 +36,15 @@ async def begin(lab: "Lab", start: bool, watch: Path | None, seek: bool) -> None
 
 def run(lab: "Lab") -> None:
     control, preset = lab.control, lab.draft.preset
+    if lab.setup.error and not lab.setup.checking:
+        raise lab.setup.error
     if control.job and not control.job.wish and control.job.preset.text == preset.text:
         lab.notify("This study is running: s stops it.")
-    elif control.holds(preset) and control.info and control.info.status == "finished" and not control.job:
-        lab.notify("Every trial is stored. Raise `trials` for more, or press n for a new run.")
-    else:
-        _start(lab)
+        return
+    if control.holds(preset) and control.info and control.info.status == "finished" and not control.job:
+        lab.notify("This study is finished. Raise `trials` for more, or press n for a new run.")
+    lab.setup.check()  # a file that the preset names may have changed
+    _start(lab)
 
 
 def _start(lab: "Lab") -> None:
@@ -72,6 +76,7 @@ def lecture(lab: "Lab") -> None:
 
 
 async def run_anew(lab: "Lab") -> None:
+    valid_study(lab)
     if await settle_run(lab):
         lab.control.follow(None)
         _start(lab)
@@ -109,7 +114,7 @@ async def _choose_run(lab: "Lab", heading: str) -> Path | None:
                 f"{run.trials_done}/{run.trials}",
                 _when(run.started),
             ],
-            f"{run.title}\n{run.path}" + f"\n{run.revisions} revisions" * (run.revisions > 1),
+            f"{run.title} ({counted(run.revisions, 'revision')})\n{run.path}",
         )
         for run in await asyncio.to_thread(catalog.list_runs)
     ]
@@ -150,8 +155,8 @@ def _recalled(path: Path, revision: int | None = None) -> tuple[Preset, list[Est
     from spikelab.engine.revisions import recall
 
     store = Store(path)
-    latest = recall(store, store.revision(store.revision_count()))
-    return *(recall(store, store.revision(revision)) if revision else latest), latest[0]
+    latest = recall(store)
+    return *(recall(store, revision) if revision else latest), latest[0]
 
 
 def _show(lab: "Lab", path: Path, preset: Preset, plugins: list[Estimator], latest: Preset) -> None:

@@ -17,8 +17,10 @@ _OTHER = object()
 
 
 def valid_study(lab: "Lab") -> Study:
-    if lab.setup.error or lab.draft.study is None:
-        raise lab.setup.error or InputError("The study is still being checked; try again.")
+    if lab.setup.error:
+        raise lab.setup.error
+    if lab.draft.study is None or lab.draft.study.preset.text != lab.draft.preset.text:
+        raise InputError("The study is still being checked; try again.")
     return lab.draft.study
 
 

@@ -42,7 +42,7 @@ class Dialog(ModalScreen[Answer | None]):
         & > Vertical {
             width: 76; max-width: 100%; height: auto; max-height: 100%; padding: 0 1;
             background: $surface; border: round $primary;
-            border-title-color: $foreground; border-title-style: bold;
+            border-title-color: $foreground; border-title-style: bold; border-subtitle-color: $foreground;
         }
         &.-large > Vertical { width: 96%; max-width: 120; height: 92%; max-height: 36; }
         Input { background: $panel; }
@@ -77,8 +77,8 @@ class Ask(Dialog[str]):
     Ask {
         Static { margin: 1 1; }
         Horizontal { height: 1; margin-bottom: 1; align-horizontal: center; }
-        Button { margin: 0 1; min-width: 12; background: $panel; }
-        Button:focus { background: $primary; color: $text; text-style: bold; }
+        Button.-style-default { margin: 0 1; min-width: 12; background: $panel; }
+        Button.-style-default:focus { background: $primary; color: $background; text-style: bold; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -212,12 +212,13 @@ class Fill(Dialog[dict[str, str]]):
 
     DEFAULT_CSS = """
     Fill {
-        Horizontal { height: 1; margin-top: 1; }
+        .row { height: 1; margin-top: 1; }
         .name { width: 12; }
         Input, Select { width: 1fr; }
-        SelectCurrent { background: $panel; }
+        Select > SelectCurrent { background: $panel; }
         #remark { height: 3; margin-top: 1; }
-        Button { margin-left: 12; background: $panel; }
+        .row Button.-style-default { margin-left: 12; background: $panel; }
+        .row Button.-style-default:focus { background: $primary; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -231,7 +232,7 @@ class Fill(Dialog[dict[str, str]]):
     ) -> None:
         super().__init__(heading)
         self._fields, self._check = fields, check
-        self._inputs: dict[Field, Any] = {}
+        self._inputs: dict[str, Any] = {}
         self._remark = Static(id="remark")
 
     def contents(self) -> ComposeResult:
@@ -239,25 +240,27 @@ class Fill(Dialog[dict[str, str]]):
 
         for field in self._fields:
             options = [(literal(choice), choice) for choice in field.choices]
-            self._inputs[field] = (
+            self._inputs[field.name] = (
                 Select(options, value=field.value or field.choices[0], allow_blank=False, compact=True)
                 if options
                 else TextField(field.value)
             )
-            yield Horizontal(Static(literal(field.name), classes="name"), self._inputs[field])
-        yield Horizontal(Button("OK", compact=True))
+            yield Horizontal(
+                Static(literal(field.name), classes="name"), self._inputs[field.name], classes="row"
+            )
+        yield Horizontal(Button("OK", compact=True), classes="row")
         yield self._remark
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        for field, widget in self._inputs.items():
-            if widget is event.widget:
-                self._remark.update(literal(field.help, "$text-muted"))
+        for field in self._fields:
+            if self._inputs[field.name] is event.widget:
+                self._remark.update(literal(field.help, "dim"))
 
     def on_button_pressed(self) -> None:
         self.on_input_submitted()
 
     def on_input_submitted(self) -> None:
-        values = {field.name: str(widget.value).strip() for field, widget in self._inputs.items()}
+        values = {name: str(widget.value).strip() for name, widget in self._inputs.items()}
         try:
             self._check(values)
         except (InputError, SpikelabError) as error:

@@ -44,11 +44,11 @@ def _prepared(frame: "pd.DataFrame", order: tuple[str, bool] | None) -> list[_Co
     columns = []
     for name, column in frame.items():
         values, numeric = column.array, pd.api.types.is_numeric_dtype(column)
-        text = partial(plain, digits=2 if name == "se" else 4)
+        text = partial(plain, digits={"se": 2, "low": 3, "high": 3}.get(name, 4) if "se" in frame else 4)
         sample = [*values[:40], *values[:: len(values) // 40 + 1], *values[-40:]]
         floats = [plain(column.min(), 4), plain(column.max(), 4)] if numeric else []
-        longest = max(cell_len(fitted(each)) for each in (f"{name} ", *floats, *map(text, sample)))
-        columns.append(_Column(str(name), values, text, min(longest, WIDEST), numeric))
+        longest = max(cell_len(fitted(each)) for each in (f"{name}", *floats, *map(text, sample)))
+        columns.append(_Column(str(name), values, text, min(longest, WIDEST) + 1, numeric))
     return columns
 
 
@@ -121,7 +121,7 @@ class Table(ScrollView, can_focus=True):
             style = self.get_component_rich_style("table--heading")
             chosen = self.get_component_rich_style("table--column")
             segments = [
-                Segment(_cell(each, each.name + self._arrow(each)), chosen if at == self._column else style)
+                Segment(_cell(each, each.name, self._arrow(each)), chosen if at == self._column else style)
                 for at, each in enumerate(self._columns)
             ]
         elif row < self._length:
@@ -135,7 +135,7 @@ class Table(ScrollView, can_focus=True):
 
     def _arrow(self, column: _Column) -> str:
         sorted_by_it = self._order and self._order[0] == column.name
-        return ("v^" if ascii_only() else "▼▲")[self._order[1]] if self._order and sorted_by_it else ""
+        return ("v^" if ascii_only() else "▼▲")[self._order[1]] if self._order and sorted_by_it else " "
 
     def action_move(self, down: int, right: int) -> None:
         if not self._columns:
@@ -186,9 +186,9 @@ class Table(ScrollView, can_focus=True):
             self.post_message(self.Highlighted("  ".join(text for text in texts if len(text) > 20)))
 
 
-def _cell(column: _Column, text: str) -> str:
+def _cell(column: _Column, text: str, end: str = " ") -> str:
     """A number is never cut: one that is wider than its column moves the rest of its row."""
     text = fitted(text)
     if column.numeric:
-        return text.rjust(column.width) + " "
-    return set_cell_size(text, column.width) + " "
+        return text.rjust(column.width) + end
+    return set_cell_size(f" {text}", column.width) + end

@@ -9,6 +9,7 @@ from spikelab.results.render.look import View
 from spikelab.results.render.scale import number
 
 DOUBTFUL = "?"
+UPRIGHT = ("┊", ":")
 _SAMPLES = {"theory": ("⠂⠂⠂", "---"), "limit": ("⠒ ⠒", "~ ~"), "bound": ("⠒⠂⠒", "===")}
 
 
@@ -36,6 +37,9 @@ def legend(canvas: Canvas, plot: LinePlot, view: View, x: float | None) -> list[
             keys.append((look.pick("⡇", "|"), "95%"))
         if any(curve.doubtful is not None and curve.doubtful.any() for curve in shown):
             keys.append((DOUBTFUL, "heavy tails"))
+        for label in dict.fromkeys(mark.label for mark in plot.marks):
+            places = ", ".join(number(mark.x, 3) for mark in plot.marks if mark.label == label)
+            keys.append((look.pick(*UPRIGHT), canvas.cropped(f"{label} {places}", 40)))
         items += [Item([(f"{sample} {meaning}", look.muted)]) for sample, meaning in keys]
     return items
 

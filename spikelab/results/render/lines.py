@@ -10,18 +10,19 @@ from rich.style import Style
 from spikelab.results.figure import Curve, LinePlot, Mark
 from spikelab.results.render.canvas import BOLD, Area, Canvas
 from spikelab.results.render.frame import Frame
-from spikelab.results.render.legend import DOUBTFUL, legend
+from spikelab.results.render.legend import DOUBTFUL, UPRIGHT, legend
 from spikelab.results.render.look import View
 from spikelab.results.render.raster import Stroke, raster, strokes
 from spikelab.results.render.scale import Scale, scale
 from spikelab.trial import Indices
 
-# From back to front: the dashes, the character where there is no braille, and how far the colour fades.
+# From back to front: the dashes, the character where there is no braille, and the colour's fade.
 _PENS = {
     "earlier": ("", ".", 0.65),
     "bound": ("xxxx  x  ", "=", 0.1),
-    "limit": ("xxx   ", "~", 0.2),
-    "theory": ("x ", "-", 0.1),
+    "limit": ("xxx   ", "~", -0.6),
+    "theory": ("x ", "-", -0.6),
+    "interval": ("", "|", 0.35),
     "simulation": ("", ".", 0.0),
 }
 MARKER_SPACING = 7
@@ -35,7 +36,8 @@ def paint_lines(canvas: Canvas, plot: LinePlot, view: View) -> None:
     cursor = float(stops[min(view.cursor[0], len(stops) - 1)]) if view.cursor and len(stops) else None
     top = canvas.heading(plot.y.label, plot.title)
     rows = max(2, canvas.height - top - 3 - canvas.footing(plot, legend(canvas, plot, view, cursor)))
-    y = scale(plot.y, rows, 2.4 if rows < 20 else 4, widen=True)
+    y = scale(plot.y, rows, 2 if rows < 20 else 4, widen=True).evened()
+    top, rows = top + rows - y.cells, y.cells
     y_ticks = _ticks(canvas, y)
     left = max(map(cell_len, y_ticks.values()), default=0) + 1
     frame = Frame(left, top, canvas.width - left, rows)
@@ -57,7 +59,9 @@ def paint_lines(canvas: Canvas, plot: LinePlot, view: View) -> None:
     for mark in plot.marks:
         field.mark(mark)
     for mark in plot.marks:
-        field.upright(mark.x, canvas.look.pick("┊", ":"), canvas.look.faint)
+        owners = [group for group, label in enumerate(plot.legend) if mark.series and mark.series == label]
+        style = canvas.look.series(owners[0], 0.4) if owners else canvas.look.faint
+        field.upright(mark.x, canvas.look.pick(*UPRIGHT), style)
     places = x.place(stops)
     if len(places):
         nearest = np.searchsorted((places[1:] + places[:-1]) / 2, np.arange(frame.columns))
@@ -65,7 +69,7 @@ def paint_lines(canvas: Canvas, plot: LinePlot, view: View) -> None:
 
 
 def _ticks(canvas: Canvas, axis: Scale) -> dict[int, str]:
-    cells = {axis.cell(value): canvas.cropped(label, 12) for value, label in axis.ticks.items()}
+    cells = {axis.cell(value): canvas.cropped(label, 14) for value, label in axis.ticks.items()}
     return {cell: label for cell, label in cells.items() if cell is not None}
 
 
@@ -79,26 +83,40 @@ class _Field:
     y: Scale
 
     def lines(self, curves: Sequence[tuple[str, Curve]]) -> None:
+        """Where a simulation covers its own theory, every few cells take the theory's tint."""
         look, frame = self.canvas.look, self.frame
-        inks: dict[Style, int] = {}
-        drawn: list[Stroke] = []
-        for role, curve in sorted(curves, key=lambda each: list(_PENS).index(each[0])):
-            dashes, character, fade = _PENS[role]
-            ink = inks.setdefault(look.series(curve.group, fade), len(inks))
-            x, y = self.x.place(curve.x), self.y.place(curve.y)
-            x[(x < -frame.columns) | (x > 2 * frame.columns)] = np.nan
-            if role == "simulation" and curve.low is not None and curve.high is not None:
-                at = self._marked(curve)
-                low = np.where(self.y.log & (curve.low[at] <= 0), 0, self.y.place(curve.low[at]))
-                for column, *ends in zip(x[at], low, self.y.place(curve.high[at]), strict=True):
-                    if ends[1] - ends[0] >= 0.5:
-                        bar = np.full(2, column), np.array(ends)
-                        drawn += strokes(*bar, frame.rows, look.pick("braille", "|"), ink)
-            pen = look.pick("braille", character)
-            drawn += strokes(x, y, frame.rows, pen, ink, dashes if pen == "braille" else dashes and "x ")
-        styles = list(inks)
-        for column, row, character, ink in raster(tuple(drawn), frame.columns, frame.rows):
-            self.canvas.cells[frame.top + row][frame.left + column] = (character, styles[ink])
+        inks: dict[tuple[str, int], int] = {}
+        layers: tuple[list[Stroke], list[Stroke]] = [], []
+        bars = [("interval", curve) for role, curve in curves if role == "simulation"]
+        for role, curve in sorted([*curves, *bars], key=lambda each: list(_PENS).index(each[0])):
+            ink = inks.setdefault((role, curve.group), len(inks))
+            layers[role in ("interval", "simulation")].extend(self._strokes(role, curve, ink))
+        pens = list(inks)
+        styles = [look.series(group, _PENS[role][2]) for role, group in pens]
+        back, front = (raster(tuple(layer), frame.columns, frame.rows) for layer in layers)
+        for (column, row), (character, ink) in (back | front).items():
+            _, under = back.get((column, row), (character, ink))
+            agrees = pens[under][0] in ("theory", "limit") and pens[under][1] == pens[ink][1]
+            style = styles[under if agrees and column % 3 == 0 else ink]
+            self.canvas.cells[frame.top + row][frame.left + column] = (character, style)
+
+    def _strokes(self, role: str, curve: Curve, ink: int) -> list[Stroke]:
+        dashes, character, _ = _PENS[role]
+        pen, rows = self.canvas.look.pick("braille", character), self.frame.rows
+        x = self.x.place(curve.x)
+        if role != "interval":
+            dashes = dashes if pen == "braille" else dashes and "x "
+            return strokes(x, self.y.place(curve.y), rows, pen, ink, dashes)
+        if curve.low is None or curve.high is None:
+            return []
+        at = self._marked(curve)
+        lows = np.where(self.y.log & (curve.low[at] <= 0), 0, self.y.place(curve.low[at]))
+        return [
+            stroke
+            for column, low, high in zip(x[at], lows, self.y.place(curve.high[at]), strict=True)
+            if high - low >= 1
+            for stroke in strokes(np.full(2, column), np.array([low, high]), rows, pen, ink)
+        ]
 
     def _marked(self, curve: Curve) -> Indices:
         """The points that get a marker: all if there is room, else some, staggered between the groups."""
@@ -130,7 +148,7 @@ class _Field:
                 self.canvas.put_if_free(self.frame.left + column, row, character, style)
 
     def mark(self, mark: Mark) -> None:
-        """A landmark's point, and its label on the highest row that has room."""
+        """A landmark's point, and its label where the upper half has room. The legend has it in any case."""
         canvas, frame, look = self.canvas, self.frame, self.canvas.look
         if (column := self.x.cell(mark.x)) is None:
             return
@@ -138,6 +156,6 @@ class _Field:
             self._point(mark.x, mark.y, look.pick("╳", "X"), BOLD)
         label = look.fitted(mark.label)
         starts = [start for start in (column + 1, column - cell_len(label)) if start >= 0]
-        for row in range(frame.top, frame.top + frame.rows):
+        for row in range(frame.top, frame.top + frame.rows // 2):
             if any(canvas.put_if_free(frame.left + start, row, label, look.muted) for start in starts):
                 return

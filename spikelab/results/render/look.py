@@ -45,8 +45,12 @@ class Look:
         return self.pick("○□△◇▽☆◎⊠" if hollow else "●■▲◆▼★◉✖", "ox+*#@%&")[group % 8]
 
     def series(self, group: int, fade: float = 0.0) -> Style:
+        """A positive fade is towards the background, a negative one towards the text's colour."""
         dark = self.background is not None and sum(Color.parse(self.background).get_truecolor()) < 384
-        return _faded((ON_DARK if dark else ON_LIGHT)[group % 7], self.background, fade)
+        contrast = self.background and ("#ffffff" if dark else "#000000")
+        return _faded(
+            (ON_DARK if dark else ON_LIGHT)[group % 7], contrast if fade < 0 else self.background, abs(fade)
+        )
 
     @property
     def muted(self) -> Style:
@@ -77,8 +81,8 @@ def _blend(one: str, other: str, share: float) -> Color:
 
 
 @cache
-def _faded(color: str, background: str | None, fade: float) -> Style:
-    return _style(_blend(color, background or "#909090", fade), None)
+def _faded(color: str, towards: str | None, fade: float) -> Style:
+    return _style(_blend(color, towards or "#909090", fade), None)
 
 
 @cache

@@ -76,7 +76,13 @@ def _lines(plot: LinePlot) -> Sheet:
         axes.axvline(mark.x, color="0.55", linewidth=0.7, zorder=1.6)
         place = (mark.x, 0.98 - 0.06 * (index % 8))
         axes.annotate(
-            _plain(mark.label), place, (3, 0), ("data", "axes fraction"), "offset points", size=7, va="top"
+            _plain(f"{mark.label} {mark.series}"),
+            place,
+            (3, 0),
+            ("data", "axes fraction"),
+            "offset points",
+            size=7,
+            va="top",
         )
         if mark.y is not None:
             axes.plot(mark.x, mark.y, "kx", markersize=6, zorder=4)

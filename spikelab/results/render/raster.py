@@ -53,11 +53,11 @@ def _dashed(points: Floats, dashes: str) -> Floats:
     return np.round([np.interp(steps, walked, x), np.interp(steps, walked, y)])
 
 
-@lru_cache(maxsize=2)  # moving a cursor draws the same lines again
-def raster(drawn: tuple[Stroke, ...], columns: int, rows: int) -> list[tuple[int, int, str, int]]:
-    """The column, row from the top, character and ink of each cell that a stroke meets. Later ones win."""
+@lru_cache(maxsize=4)  # moving a cursor draws the same lines again
+def raster(drawn: tuple[Stroke, ...], columns: int, rows: int) -> dict[tuple[int, int], tuple[str, int]]:
+    """The character and ink of each cell that a stroke meets, by column and row from the top."""
     if not drawn:
-        return []
+        return {}
     across, up = (2, 4) if drawn[0].marker == "braille" else (1, 1)
     figure = _figure_class()
     figure._limit_size(False, False)
@@ -72,9 +72,9 @@ def raster(drawn: tuple[Stroke, ...], columns: int, rows: int) -> list[tuple[int
         method(list(stroke.x), list(stroke.y), marker=stroke.marker, color=stroke.ink)
     figure.monitor.build_plot()
     matrix = figure.monitor.matrix
-    return [
-        (column, rows - 1 - row, character, matrix.fullground[row][column])
+    return {
+        (column, rows - 1 - row): (character, matrix.fullground[row][column])
         for row, line in enumerate(matrix.marker)
         for column, character in enumerate(line)
         if character != " "
-    ]
+    }

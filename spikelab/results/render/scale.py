@@ -1,8 +1,7 @@
 """An axis laid along a number of cells, with round ticks."""
 
 import math
-from dataclasses import dataclass
-from itertools import count
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +25,16 @@ class Scale:
             share = (np.asarray(at, dtype=float) - low) / (high - low)
             return np.where(np.isfinite(share), share * (self.cells - 1), np.nan)
 
+    def evened(self) -> "Scale":
+        """A little shorter, if that spaces the ticks equally."""
+        gaps = len(self.ticks) - 1
+        spare = (self.cells - 1) % gaps if gaps > 0 else 0
+        on_ends = not self.log and [self.cell(value) for value in self.ticks][:: gaps or 1] == [
+            0,
+            self.cells - 1,
+        ]
+        return replace(self, cells=self.cells - spare) if on_ends and spare <= self.cells / 9 else self
+
     def cell(self, value: float) -> int | None:
         place = float(self.place(value))
         return round(place) if -0.5 < place < self.cells - 0.5 else None
@@ -45,7 +54,7 @@ def scale(axis: Axis, cells: int, spacing: float, widen: bool = False) -> Scale:
         values = _multiples(low, high, step)
         if len(values) < 2:
             values = _multiples(low, high, _round_step(step / 2.6))
-    return Scale(low, high, axis.log, cells, labelled(values))
+    return Scale(low, high, axis.log, cells, {value: _in_full(value) for value in values})
 
 
 def _round_step(least: float) -> float:
@@ -75,10 +84,7 @@ def number(value: float, digits: int = 4) -> str:
     return f"{mantissa}e{int(exponent)}" if exponent else mantissa
 
 
-def labelled(values: list[float]) -> dict[float, str]:
-    """With the fewest digits, from four up, that tell the values apart."""
-    for digits in count(4):
-        labels = {value: number(value, digits) for value in values}
-        if len(set(labels.values())) == len(labels):
-            break
-    return labels
+def _in_full(value: float) -> str:
+    """A tick's label: every digit that is not rounding error."""
+    labels = (number(value, digits) for digits in range(4, 18))
+    return next(label for label in labels if math.isclose(float(label), value, rel_tol=1e-14))

@@ -1,0 +1,138 @@
+import subprocess
+import sys
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.cells import cell_len
+
+from spikelab.results.figure import Axis, Curve, HeatMap, LinePlot, Mark, Panel, Slice
+from spikelab.results.render import draw, paint, save_figure
+from spikelab.results.render.look import Look, View
+from spikelab.results.render.raster import strokes
+from spikelab.results.render.scale import scale
+
+X = np.arange(5.0)
+UNIT = Axis("success", 0, 1, fixed=True)
+HOSTILE = "$a_$ [/b] \x1b[2J 試 β"
+
+
+def curve(y, group=0, role="simulation", x=X, **more):
+    return Curve(group, role, x, np.array(y, dtype=float), np.arange(len(x)), **more)
+
+
+LINES = LinePlot(
+    "Title",
+    Axis("k", 0, 4),
+    UNIT,
+    ("rising", "level"),
+    (curve(X / 4), curve(X / 4, role="theory"), curve([0.6] * 5, 1, low=X * 0 + 0.4, high=X * 0 + 0.8)),
+    (Mark("k_star", 2.5),),
+    {"n": Slice((10, 20), 20)},
+    ("A note.",),
+)
+HEAT = HeatMap(
+    "Title",
+    Axis("k", 0, 4),
+    Axis("beta", 1, 2),
+    UNIT,
+    X,
+    np.array([1.0, 2.0]),
+    (Panel("one", np.array([X / 4, [1, 1, 1, 1, np.nan]])), Panel("two", np.zeros((2, 5)))),
+)
+
+
+def rows(figure, width=60, height=28, **view):
+    return paint(figure, width, height, Look(), View(**view)).text().plain.split("\n")
+
+
+def test_markers_stand_on_their_ticks_in_front_of_theory():
+    lines = rows(LINES)
+    axis = next(index for index, line in enumerate(lines) if "└" in line)
+    top, bottom = (next(line for line in lines if line.lstrip().startswith(f"{y}┤")) for y in "10")
+    assert (bottom.index("●"), top.index("●")) == (lines[axis + 1].index("0"), lines[axis + 1].index("4"))
+    assert "".join(lines[:axis]).count("●") == 5
+    assert next(line for line in lines if "0.6┤" in line).count("■") == 5
+    for words in ("● rising", "■ level", "theory", "95%", "k_star 2.5", "n = 20 (2 of 2)", "A note."):
+        assert words in " ".join(lines[axis:])
+
+
+def test_the_cursor_reads_each_series_and_hidden_ones_are_gone():
+    text = "\n".join(rows(LINES, cursor=(1, 0)))
+    assert "k = 1" in text and "rising 0.25" in text and "theory 0.25" in text and "0.6 [0.4, 0.8]" in text
+    assert "■" not in "".join(rows(LINES, hidden=frozenset({"level"})))
+
+
+def test_a_click_finds_the_point_under_it():
+    canvas = paint(LINES, 60, 28, Look(), View())
+    places = [(x, y) for y, row in enumerate(canvas.cells) for x, cell in enumerate(row) if cell[0] == "■"]
+    assert [canvas.cursor_at(*place) for place in places] == [*((index, 0) for index in range(5)), None]
+    assert canvas.targets[places[-1]] == ("series", "level")
+
+
+def test_a_heat_map_reads_without_colour_and_leaves_missing_cells_blank():
+    lines = rows(HEAT, 80, 16, cursor=(1, 0))
+    low, high = (next(line for line in lines if line.startswith(f"{y}┤")) for y in "12")
+    assert "".join(dict.fromkeys(low[2:].split()[0].replace("X", ""))) == "·░▒▓█"
+    assert set(high[2:].split()[0]) == {"█"} and len(high.split()[0]) < len(low.split()[0])
+    assert "one 0.25" in "".join(lines) and "success  0 ·" in lines[-1]
+
+
+@given(st.sampled_from([LINES, HEAT]), st.integers(1, 130), st.integers(1, 45), st.booleans())
+def test_any_size_is_kept_to_and_users_text_stays_text(figure, width, height, ascii_only):
+    figure = replace(figure, title=HOSTILE * 9, x=replace(figure.x, label=HOSTILE), notes=(HOSTILE,))
+    text = draw(figure, width, height, ascii_only=ascii_only).plain
+    assert len(text.split("\n")) == height and max(map(cell_len, text.split("\n"))) <= width
+    assert "\x1b" not in text and (text.isascii() or not ascii_only)
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_outliers_and_missing_values_break_no_drawing(log):
+    odd = curve([0.5, np.inf, np.nan, 1e300, -1e300])
+    figure = replace(LINES, curves=(odd,), y=Axis("risk", 0.1, 1, log=log), marks=(Mark("far", 1e9, 1),))
+    assert "".join(rows(figure)).count("●") == 2
+    assert "rising" in "".join(rows(replace(figure, curves=()), cursor=(3, 0)))
+
+
+def test_a_long_curve_is_thinned_and_keeps_its_peak():
+    y = np.zeros(100_000)
+    y[31_234] = 9
+    (stroke,) = strokes(np.linspace(0, 50, len(y)), y, 10, "braille", 0)
+    assert len(stroke.x) < 110 and max(stroke.y) == 38
+
+
+@given(st.floats(-1e6, 1e6), st.floats(1e-3, 1e30), st.integers(5, 200), st.booleans())
+def test_ticks_are_distinct_and_say_where_they_stand(low, span, cells, log):
+    low = abs(low) + 1e-3 if log else low
+    axis = scale(Axis("x", low, low + span, log), cells, 8)
+    assert axis.ticks and len(set(axis.ticks.values())) == len(axis.ticks)
+    assert all(abs(axis.place(float(label)) - axis.place(value)) < 0.5 for value, label in axis.ticks.items())
+
+
+def test_ticks_are_round():
+    assert list(scale(Axis("k", 2, 20), 45, 8).ticks.values()) == ["5", "10", "15", "20"]
+    assert list(scale(Axis("", 3e-7, 20, log=True), 12, 2).ticks.values()) == ["1e-6", "0.0001", "0.01", "1"]
+
+
+@pytest.mark.parametrize("figure", [LINES, HEAT])
+def test_a_figure_holds_users_text_as_it_was_typed(figure, tmp_path):
+    save_figure(replace(figure, title="$a_$ costs $5 \\$"), tmp_path / "plot.svg")
+    texts = [each.text for each in ElementTree.parse(tmp_path / "plot.svg").findall(".//{*}text")]
+    assert {"$a_$ costs $5 \\$", "success", *figure.legend} <= set(texts)
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.PNG", b"\x89PNG"), ("a.pdf", b"%PDF"), ("a.txt", b"success")]
+)
+def test_the_suffix_picks_the_format(name, start, tmp_path):
+    save_figure(replace(LINES, legend=("_private", HOSTILE)), tmp_path / name)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_drawing_text_needs_no_matplotlib():
+    code = "import sys, spikelab.results.render; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

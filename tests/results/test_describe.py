@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+import spikelab
+from spikelab.errors import InputError
+from spikelab.results.describe import Plotter, overlay
+from spikelab.results.landmarks import regimes
+from spikelab.results.table import Layout
+from tests.support import REGRESSION, run, study
+
+
+def drawn(stored, chosen=None):
+    table = stored.table()
+    return Plotter(stored.study, table, chosen=chosen).figure(table), table
+
+
+def in_theory(*overrides, **text):
+    subject = study(*overrides, **text)
+    table = Layout(subject).theory_table()
+    return Plotter(subject, table).figure(table)
+
+
+def test_each_point_is_its_row_of_the_table_in_order_of_x():
+    figure, table = drawn(run("k=6,2,4", "beta=1,3"))
+    assert (figure.x.label, figure.y.label, figure.legend[:2]) == ("k", "success", ("dt beta=1", "dt beta=3"))
+    for curve in figure.curves:
+        rows = table.iloc[curve.rows]
+        assert curve.x.tolist() == rows["k"].tolist() == [2, 4, 6]
+        assert curve.y.tolist() == rows["mean" if curve.role == "simulation" else curve.role].tolist()
+        assert {f"{row.estimator} beta={row.beta:g}" for row in rows.itertuples()} == {
+            figure.legend[curve.group]
+        }
+    assert table["k"][figure.row_at((2, 0))] == 6
+
+
+def test_an_axis_without_room_becomes_a_slice():
+    figure, table = drawn(run("k=1..5", "beta=1,2,3,4", "trials=2"), {"beta": 3})
+    assert figure.legend == ("dt", "ct", "pca") and figure.slices["beta"].chosen == 3
+    assert all((table["beta"][curve.rows] == 3).all() for curve in figure.curves)
+
+
+def test_an_expression_stands_for_the_axis_that_it_moves_with():
+    figure = in_theory("n=25,100", "k=5,10,20", "plot.x=k / sqrt(n)", "estimators=dt")
+    assert {figure.legend[each.group]: each.x.tolist() for each in figure.curves} == {
+        "n=25": [1, 2, 4],
+        "n=100": [0.5, 1, 2],
+    }
+
+
+def test_axes_of_choices_and_of_ratios():
+    assert in_theory("k=2", "spike=flat,decaying").x.names == ("flat", "decaying")
+    assert in_theory("k=2", "n=10,100,1000,10000").x.log and not in_theory("k=1..30").x.log
+
+
+def test_an_estimator_is_level_along_anothers_option():
+    figure, _ = drawn(run("k=2", "ct.threshold=0.1,0.2,0.3", "estimators=dt,ct", "plot.y=overlap"))
+    dt, ct = figure.curves
+    assert dt.x.tolist() == [0.1, 0.3] and dt.y[0] == dt.y[1] and len(set(ct.y)) > 1
+
+
+def test_a_heat_map_puts_each_cell_in_its_place():
+    settings = ("plot.kind=heatmap", "plot.x=k", "plot.y=beta", "plot.color=overlap")
+    figure, table = drawn(run("beta=3,1", "where=k + beta < 9", *settings))
+    for panel in figure.panels:
+        expected = table.query("metric == 'overlap' and estimator == @panel.label")
+        np.testing.assert_array_equal(panel.values, expected.pivot(index="beta", columns="k", values="mean"))
+    assert (
+        table.loc[figure.row_at((1, 1)), ["k", "beta"]].tolist() == [4, 3] and figure.row_at((2, 1)) is None
+    )
+
+
+def test_the_median_is_drawn_where_the_mean_is_infinite():
+    figure, table = drawn(run(text=REGRESSION))
+    simulated = figure.curves[0]
+    risk = table.query("metric == 'risk'").set_index("p")
+    assert simulated.y[12] == risk["median"][12] and simulated.doubtful[12] and figure.notes
+    assert simulated.y[30] == risk["mean"][30] and not simulated.doubtful[30]
+
+
+def test_landmarks_are_marked_for_each_series_along_an_expression():
+    settings = ("kappa=1,2", "plot.x=p / N", "plot.landmarks=alpha_star, nonesuch")
+    figure = in_theory(*settings, text=REGRESSION)
+    expected = spikelab.landmarks(study(*settings, text=REGRESSION)).query("name == 'alpha_star'")["value"]
+    assert [mark.x for mark in figure.marks] == pytest.approx(expected.tolist())
+    assert tuple(mark.series for mark in figure.marks) == figure.legend and "nonesuch" in figure.notes[0]
+
+
+def test_a_bound_is_a_curve_of_its_metric():
+    figure = in_theory("estimators=sdp", "plot.y=sdp_value", "plot.landmarks=sdp_value_upper")
+    assert [(figure.legend[each.group], each.role, len(each.y)) for each in figure.curves] == [
+        ("sdp_value_upper", "bound", 3)
+    ]
+
+
+def test_an_overlay_spans_both_plots_and_needs_the_same_axes():
+    both = overlay(in_theory("estimators=dt"), in_theory("estimators=dt", "k=5,9"), "a", "b")
+    assert both.legend == ("dt (a)", "dt (b)") and (both.x.low, both.x.high) == (2, 9)
+    assert [each.group for each in both.without({"dt (a)"}).curves] == [1]
+    with pytest.raises(InputError, match="cannot share a plot"):
+        overlay(both, in_theory("plot.y=overlap"), "a", "b")
+
+
+def test_each_regime_is_told_once():
+    assert len(regimes(study("beta=3"))) == 1 < len(regimes(study("beta=0, 3")))
