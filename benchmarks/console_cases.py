@@ -29,6 +29,7 @@ Bare().run()
 """
 UP, DOWN = "\x1b[A", "\x1b[B"
 _NOT_INHERITED = {"COLUMNS", "LINES", "NO_COLOR", "PYTHONDONTWRITEBYTECODE"}
+_GOING = r" [1-9]\d*/100000 trials"
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a]*\a)")
 
 
@@ -135,7 +136,7 @@ def first_frame(repeats: int = 7) -> dict[str, float]:
 def _running(preset: str, size: tuple[int, int]) -> Iterator[Session]:
     """The console once the first trials of a long run are on the screen."""
     with _console(preset, "--set", "trials=100000", "--run", size=size) as session:
-        session.wait_for(r" [1-9]\d*/100000 trials", patience=120)
+        session.wait_for(_GOING, patience=120)
         yield session
         session.send("\x03")
         session.finish()
@@ -177,3 +178,28 @@ def bytes_running(
     """Bytes a second in 24-bit colour, early in a run, when the curves move most."""
     with _running(preset, size) as session:
         return session.listen(seconds) / seconds
+
+
+def interrupt(preset: str = "ct-vs-dt") -> float:
+    """Seconds from Ctrl+C during a run to the end of the process."""
+    with _console(preset, "--set", "trials=100000", "--run") as session:
+        session.wait_for(_GOING, patience=120)
+        sent = time.perf_counter()
+        session.send("\x03")
+        session.wait_for("spikelab resume")
+        session.process.wait()
+        return time.perf_counter() - sent
+
+
+def theory_delay(nudges: int = 10) -> float:
+    """The longest wait, in seconds, from a nudge of n to the new theory of a 1,000-point risk curve."""
+    seconds = []
+    with _console("double-descent", "--set", "kappa=1") as session:
+        session.wait_for("alpha_star")
+        for _ in range(nudges):
+            session.listen(0.1)
+            sent = time.perf_counter()
+            session.send("+")
+            session.wait_for(r"┊ alpha_star \d")  # the plot's last line
+            seconds.append(time.perf_counter() - sent)
+    return max(seconds)

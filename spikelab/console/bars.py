@@ -44,11 +44,13 @@ class Heading(Bar):
         parts = [literal(f"{lecture}  ", "bold $text-accent")] if lecture else []
         if study := draft.study:
             extent = f"{counted(len(study.points), 'cell')} × {counted(study.trials, 'trial')}"
-            parts.append(literal(f"{extent}, {size(study.memory)} a worker  ", "dim"))
+            parts += [literal(text, "dim") for text in (f"{extent}, {size(study.memory)} ", "a worker ")]
         room = max(self.room - status.cell_length, 1)
         for part in parts:
-            name += part if name.cell_length + part.cell_length <= room else ""
-        if name.cell_length + 10 <= room:
+            if name.cell_length + part.cell_length > room:
+                break
+            name += part
+        if name.cell_length + 11 <= room:
             name = literal(" spikelab ", "bold $text-primary") + name
         self._set(name.truncate(room, ellipsis=True, pad=True) + status)
 

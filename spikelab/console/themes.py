@@ -7,6 +7,7 @@ from textual.theme import Theme
 from spikelab import files
 from spikelab.errors import InputError, SpikelabError
 
+# The greys are neutral enough to stay grey in 256 colours, which is what SSH usually leaves.
 DARK = Theme(
     "spikelab-dark",
     primary="#56b4e9",
@@ -15,9 +16,9 @@ DARK = Theme(
     warning="#e6b84a",
     success="#1fc49a",
     foreground="#dde2ea",
-    background="#12151c",
-    surface="#1a1f29",
-    panel="#272e3c",
+    background="#131519",
+    surface="#1b1d22",
+    panel="#2b2e36",
     variables={"block-cursor-background": "#2b5878", "block-cursor-foreground": "#ffffff"},
 )
 LIGHT = Theme(
@@ -28,9 +29,9 @@ LIGHT = Theme(
     warning="#a06e00",
     success="#007a5a",
     foreground="#1f242d",
-    background="#fcfcfa",
+    background="#fcfcfc",
     surface="#f1f2f3",
-    panel="#dfe3e8",
+    panel="#e0e1e3",
     dark=False,
     variables={"block-cursor-background": "#0072b2", "block-cursor-foreground": "#ffffff"},
 )

@@ -146,6 +146,7 @@ class Choose(Dialog[Any]):
         self._current = current
         cells = [[fitted(one_line(text)) for text in choice.columns] for choice in choices]
         widths = [min(max(map(cell_len, column)), 36) for column in zip(*cells, strict=True)]
+        widths[-1:] = [0]
         self._prompts = {
             id(choice): Content("  ").join(
                 Content.styled(text + " " * (width - cell_len(text)), "dim" if at else "")

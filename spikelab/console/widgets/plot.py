@@ -75,13 +75,13 @@ class Plot(Widget, can_focus=True):
         if figure is None or not (width and height):
             return
         base, choices = self.rich_style, (self.hidden, self.cursor, self.earlier)
-        background, plain = self.background_colors[1].hex6, ascii_only()
+        terminal = ascii_only(), self.background_colors[1].hex6, self.app.console.color_system == "standard"
 
         def painted() -> tuple["Canvas", list[Strip], Style]:
             from spikelab.results.render import paint
             from spikelab.results.render.look import Look, View
 
-            canvas = paint(figure, width, height, Look(plain, background), View(*choices))
+            canvas = paint(figure, width, height, Look(*terminal), View(*choices))
             return canvas, [Strip(line, width).apply_style(base) for line in canvas.lines()], base
 
         self._lane.submit(painted, lambda result: self._painted(*result))

@@ -34,6 +34,8 @@ class Look:
     ascii_only: bool = False
     background: str | None = None
     """None where it is unknown, and where the colours may be dropped."""
+    few_colors: bool = False
+    """Too few for a colour scale."""
 
     def fitted(self, text: str) -> str:
         return to_ascii(one_line(text)) if self.ascii_only else one_line(text)
@@ -63,11 +65,12 @@ class Look:
     def shade(self, level: int) -> tuple[str, Style]:
         """A heat map's cell. Where the colours may be dropped, its character carries the level too."""
         color = _level_color(level)
-        if self.background and not self.ascii_only:
+        plain = self.ascii_only or self.few_colors
+        if self.background and not plain:
             return " ", _style(None, color)
         ramp = self.pick("·░▒▓█", ".:-=+*#%@")
         character = ramp[round(level * (len(ramp) - 1) / (LEVELS - 1))]
-        return character, _style(None, None) if self.ascii_only else _style(color, color)
+        return character, _style(None, None) if plain else _style(color, color)
 
 
 @cache
