@@ -15,7 +15,7 @@ from spikelab.results import select
 from spikelab.results.axes import shown
 from spikelab.results.describe import Plotter, overlay
 from spikelab.results.figure import Figure, LinePlot
-from spikelab.results.landmarks import Landmarks, regimes
+from spikelab.results.landmarks import Landmarks
 from spikelab.results.run import Run
 from spikelab.results.table import Layout, with_references
 from spikelab.study.plot_check import plotted
@@ -101,7 +101,7 @@ class Analyst:
             self._layout = (
                 self._run.layout if self._run else Layout(study if request.path else with_references(study))
             )
-            self._landmarks: tuple[pd.DataFrame, list[str]] | None = None
+            self._landmarks: tuple[pd.DataFrame, str] | None = None
             self._source = source
         run = self._run
         table = (
@@ -144,8 +144,8 @@ class Analyst:
             table = table[[*table.columns.drop(last), *last]]
             return brief(table, (*study.columns, "metric")), ""
         if request.view == "theory":
-            frame, sentences = self._landmarks = self._landmarks or _theory(study)
-            return frame, "\n".join([*sentences, study.description.strip()]).strip()
+            self._landmarks = self._landmarks or _theory(study)
+            return self._landmarks
         if request.view == "failures" and self._run and failed:
             about = f"The first {MOST_FAILURES:,}. " * (failed > MOST_FAILURES)
             about += f"For the data of one: spikelab replay {self._run.id} --trial T --where CELL"
@@ -153,12 +153,10 @@ class Analyst:
         return None, ""
 
 
-def _theory(study: Study) -> tuple[pd.DataFrame, list[str]]:
+def _theory(study: Study) -> tuple[pd.DataFrame, str]:
     landmarks = Landmarks(study)
-    thinned = [f"Landmarks of some of {len(landmarks):,} cells; e exports all."] * (
-        len(landmarks) > MOST_CELLS
-    )
-    return brief(landmarks.table(MOST_CELLS), study.columns), [*thinned, *regimes(study)[:6]]
+    thinned = f"Landmarks of some of {len(landmarks):,} cells; e exports all."
+    return brief(landmarks.table(MOST_CELLS), study.columns), thinned * (len(landmarks) > MOST_CELLS)
 
 
 def behind(other: Run, study: Study, front: LinePlot, slices: Mapping[str, Any]) -> LinePlot:
@@ -172,8 +170,9 @@ def behind(other: Run, study: Study, front: LinePlot, slices: Mapping[str, Any])
     return figure
 
 
-def regime(layout: Layout, row: int | None) -> str:
-    """What theory expects at a row of the result table, or else in the middle of the grid."""
+def regime(layout: Layout, figure: Figure | None, cursor: tuple[int, int] | None) -> str:
+    """What theory expects under the cursor, or else in the middle of the plot or of the grid."""
+    row = figure.row_at(cursor or (figure.shape[0] // 2, figure.shape[1] // 2)) if figure else None
     study = layout.study
     point = study.points[len(study.points) // 2] if row is None else study.rows[layout.row[row]].point
     place = ", ".join(f"{axis} = {shown(point[axis])}" for axis in study.axes if point.get(axis) is not None)

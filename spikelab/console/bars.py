@@ -87,19 +87,17 @@ class Notes(Bar):
     """What is wrong; or else what theory expects, with a hint on what has the focus."""
 
     def show(self, main: str, hint: str = "", style: str = "") -> None:
-        """The hint has the last line, and more if the main text leaves them."""
+        """The hint has the lines that the main text leaves."""
         height = self.size.height or 3
-        lines = self._wrapped(main, height - bool(hint))
-        hints = self._wrapped(hint, height - len(lines))
+        lines = self._wrapped(main, height)
+        hints = self._wrapped(hint, height - len(lines)) if len(lines) < height else []
         lines += [""] * (height - len(lines) - len(hints))
         styled = [Content.styled(line, style or "$foreground") for line in lines]
         self._set(Content("\n").join(styled + [Content.styled(line, "dim") for line in hints]))
 
     def _wrapped(self, text: str, most: int) -> list[str]:
         width = max(self.size.width or self.room - 2, 20)
-        return textwrap.wrap(
-            fitted(" ".join(text.split())), width, max_lines=max(most, 1), placeholder=" ..."
-        )
+        return textwrap.wrap(fitted(" ".join(text.split())), width, max_lines=most, placeholder=" ...")
 
 
 class Keys(Bar):

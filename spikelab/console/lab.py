@@ -24,7 +24,7 @@ from spikelab.console.results import Results
 from spikelab.console.setup import Setup
 from spikelab.console.widgets.table import Table
 from spikelab.console.words import explained
-from spikelab.errors import InputError, SpikelabError
+from spikelab.errors import InputError
 from spikelab.experiment import Estimator
 from spikelab.study.preset import Preset
 
@@ -84,12 +84,12 @@ class Lab(Screen[None]):
         self.perform(COMMANDS[name].perform)
 
     def perform(self, action: Callable[["Lab"], Awaitable[None] | None]) -> None:
-        """An action that waits goes on in a worker. What users can put right becomes a notification."""
+        """An action that waits goes on in a worker. One that fails must not end a run."""
 
         async def finished(rest: Awaitable[None]) -> None:
             try:
                 await rest
-            except (InputError, SpikelabError, OSError, MemoryError) as error:
+            except Exception as error:
                 self.notify(explained(error), severity="error", timeout=10)
             self._update_bars()
 
@@ -111,7 +111,7 @@ class Lab(Screen[None]):
 
     def update(self) -> None:
         if study := self.draft.study:
-            self.results.follow(study, self.control.path, self.control.info)
+            self.results.follow(study, self.control.path, self.control.info, self.control.holds(study.preset))
         self._update_bars()
 
     def on_table_highlighted(self, event: Table.Highlighted) -> None:

@@ -56,6 +56,7 @@ class Results(Vertical):
         self._pictures, self._regimes = Lane(self, self._failed), Lane(self, self._failed)
         self._last = (0.0, 0)
         self._took = 0.0
+        self._was_run: Study | None = None
         self._tabs = ("", "", False)
 
     def compose(self) -> ComposeResult:
@@ -73,8 +74,9 @@ class Results(Vertical):
         self.slices, self.other, self._simulated = {}, None, None
         self.plot.hidden, self.plot.cursor, self.plot.earlier = frozenset(), None, ()
 
-    def follow(self, study: Study, path: Path | None, info: RunInfo | None) -> None:
+    def follow(self, study: Study, path: Path | None, info: RunInfo | None, was_run: bool) -> None:
         """Show a study with a run's trials. Mere progress is shown as often as link and processor allow."""
+        self._was_run = study if was_run else None
         before = self._subject
         if before and before[:2] == (study, path) and before[2] and info:
             was = before[2]
@@ -115,14 +117,12 @@ class Results(Vertical):
         self._pictures.submit(analysed, self._show)
 
     def _show(self, picture: "Picture") -> None:
-        before, self.picture = self.picture, picture
-        figure = picture.figure
+        self.picture = picture
         self._keep_earlier(picture)
-        self.plot.show(figure, picture.problem)
+        self.plot.show(picture.figure, picture.problem)
         if table := self.tables.get(picture.request.view):
             table.show(picture.frame)
-        if before is None or before.layout is not picture.layout:
-            self.on_plot_cursor_moved()
+        self.on_plot_cursor_moved()
         self._arrange()
 
     def _keep_earlier(self, picture: "Picture") -> None:
@@ -134,7 +134,8 @@ class Results(Vertical):
             if self.lecture:
                 self.plot.earlier = (*self.plot.earlier, self._simulated[1])[-MOST_EARLIER:]
             self._simulated = None
-        if isinstance(figure, LinePlot) and any(curve.role == "simulation" for curve in figure.curves):
+        was_run = picture.request.study is self._was_run  # not a study in the middle of being typed
+        if was_run and isinstance(figure, LinePlot) and any(c.role == "simulation" for c in figure.curves):
             self._simulated = settings, figure
 
     def _failed(self, error: Exception) -> None:
@@ -147,10 +148,7 @@ class Results(Vertical):
             from spikelab.console.analysis import regime
 
             figure, cursor = picture.figure, self.plot.cursor
-            self._regimes.submit(
-                lambda: regime(picture.layout, figure.row_at(cursor) if figure and cursor else None),
-                self._tell,
-            )
+            self._regimes.submit(lambda: regime(picture.layout, figure, cursor), self._tell)
 
     def _tell(self, regime: str) -> None:
         self.regime = regime
@@ -189,8 +187,8 @@ class Results(Vertical):
         picture, roomy = self.picture, self.size.height >= 30
         self.set_class(self.size.width >= 70, "-roomy")
         about = picture.about if picture and picture.request.view == self.view else ""
-        if picture and self.view == "plot" and roomy:
-            about = " ".join(picture.request.study.description.split())
+        if picture and self.view in ("plot", "theory") and roomy:
+            about = f"{' '.join(picture.request.study.description.split())}\n{about}".strip()
         self._about.display = bool(about)
         if self._about.content != literal(about):
             self._about.update(literal(about))

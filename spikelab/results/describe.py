@@ -206,5 +206,5 @@ def overlay(front: LinePlot, back: LinePlot, front_name: str, back_name: str) ->
         x=front.x.joined(back.x),
         y=front.y.joined(back.y),
         legend=tuple(legend),
-        curves=(*front.curves, *behind),
+        curves=(*behind, *front.curves),
     )

@@ -50,6 +50,7 @@ async def test_metric_axis_scale_heat_map_and_slices():
         await user.sees("beta = 1 (1 of 3)")
         await user.press("[")
         await user.sees("beta = 3 (3 of 3)")
+        await user.sees("beta = 3:")
         await user.press("H")
         await user.until(lambda: isinstance(user.figure, HeatMap) and user.figure.color.label == "overlap")
         await user.press("/", "down", "enter")

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 
 async def begin(lab: "Lab", start: bool, watch: Path | None, seek: bool) -> None:
+    if not watch:
+        lab.setup.check()
     if seek and not start:
         going = [run for run in await asyncio.to_thread(catalog.running) if run.status == "running"]
         watch = max(going, key=lambda run: run.started).path if going else None
@@ -29,7 +31,6 @@ async def begin(lab: "Lab", start: bool, watch: Path | None, seek: bool) -> None
         opened = await asyncio.to_thread(_recalled, watch)
         if not (seek and (lab.draft.dirty or lab.control.job)):  # the user was quicker
             _show(lab, watch, *opened)
-    lab.setup.check()
     if start:
         run(lab)
 

@@ -86,7 +86,7 @@ def _lines(plot: LinePlot) -> Sheet:
         )
         if mark.y is not None:
             axes.plot(mark.x, mark.y, "kx", markersize=6, zorder=4)
-    entries = [(handle, _plain(plot.legend[group], 28)) for group, handle in handles.items()]
+    entries = [(handle, _plain(plot.legend[group], 28)) for group, handle in sorted(handles.items())]
     roles = {curve.role for curve in plot.curves}
     entries += [(Line2D([], [], color="0.3", ls=_DASHES[role]), role) for role in _DASHES if role in roles]
     if entries:
