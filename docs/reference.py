@@ -36,11 +36,15 @@ def sections(experiment: Experiment) -> list[str]:
         names = [each.name for each in experiment.estimators if each.simulated and metric in each.metrics]
         return ", ".join(names + ["plug-ins"] * (metric in experiment.plugin_metrics))
 
+    defaults = [
+        f"`{each['name']}`" + (f" where `{each['where']}`" if "where" in each else "")
+        for each in experiment.default_estimators
+    ]
     return [
         f'## `kind = "{experiment.name}"`',
         f"{experiment.help} See [the model]({experiment.name}.md).",
         keys(map(row, experiment.parameters)),
-        f"Without `[[estimators]]`: {', '.join(f'`{name}`' for name in experiment.default_estimators)}.",
+        f"Without `[[estimators]]`: {', '.join(defaults)}.",
         table(["Estimator", "What it is"], ([f"`{each.name}`", each.help] for each in experiment.estimators)),
         keys(row(option, f"{each.name}.") for each in experiment.estimators for option in each.options),
         table(

@@ -181,7 +181,8 @@ class Experiment:
     metrics: tuple[Metric, ...]
     """The first is what plots show by default."""
     estimators: tuple[Estimator, ...]
-    default_estimators: tuple[str, ...]
+    default_estimators: tuple[Mapping[str, str], ...]
+    """The papers' own methods, as a preset would write them."""
     plugin_metrics: tuple[str, ...]
     plugin_arguments: tuple[str, ...]
     """The model parameters that a plug-in is told when its signature names them."""

@@ -11,7 +11,7 @@ from spikelab.study.overrides import overridden
 from spikelab.study.preset import Preset
 from spikelab.study.study import resolve
 
-SPIKED = """\
+SPIKED_MODEL = """\
 trials = 12
 
 [model]
@@ -21,6 +21,7 @@ p = 30
 k = [2, 4, 6]
 beta = 3
 """
+SPIKED = SPIKED_MODEL + "".join(f'\n[[estimators]]\nname = "{name}"\n' for name in ("dt", "ct", "pca"))
 REGRESSION = """\
 trials = 12
 

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from spikelab import files
 from spikelab.errors import InputError, SpikelabError
@@ -23,7 +23,7 @@ PRAGMA user_version = {FORMAT};
 BEGIN;
 CREATE TABLE state (name TEXT, status TEXT, started REAL, done INTEGER, total INTEGER, seconds_left REAL);
 CREATE TABLE revisions (
-    id INTEGER PRIMARY KEY, started REAL, preset_name TEXT, title TEXT, kind TEXT, trials INTEGER,
+    started REAL, preset_name TEXT, title TEXT, kind TEXT, trials INTEGER,
     seed INTEGER, fingerprint TEXT, basis TEXT, versions TEXT, plugins TEXT, preset TEXT, attachments TEXT
 );
 CREATE TABLE blocks (id TEXT PRIMARY KEY, basis TEXT, metrics TEXT, series BLOB);
@@ -83,6 +83,9 @@ class Chunk(NamedTuple):
     data: bytes = b""
 
 
+Record = TypeVar("Record", State, Revision)
+
+
 class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -106,7 +109,7 @@ class Store:
                     db.execute("PRAGMA journal_mode = OFF")
                     db.executescript(_SCHEMA)
                     _insert(db, "state", state)
-                    _insert(db, "revisions", (None, *revision))
+                    _insert(db, "revisions", revision)
                     db.commit()
             except sqlite3.OperationalError as error:
                 raise OSError(str(error)) from None
@@ -138,15 +141,22 @@ class Store:
             raise self.damaged("a record is missing")
         return row
 
+    def _record(self, kind: type[Record], query: str, *arguments: Any) -> Record:
+        """A row as a named tuple. SQLite would let a column hold any type."""
+        row, types = self._one(query, *arguments), kind.__annotations__.values()
+        if len(row) != len(types) or not all(map(isinstance, row, types)):
+            raise self.damaged("a record is malformed")
+        return kind(*row)
+
     def state(self) -> State:
-        return State(*self._one("SELECT * FROM state"))
+        return self._record(State, "SELECT * FROM state")
 
     def revision_count(self) -> int:
         return int(self._one("SELECT count(*) FROM revisions")[0])
 
     def revision(self, number: int) -> Revision:
         """Numbered from 1."""
-        return Revision(*self._one("SELECT * FROM revisions WHERE id = ?", number)[1:])
+        return self._record(Revision, "SELECT * FROM revisions WHERE rowid = ?", number)
 
     def block(self, name: str) -> Block:
         _, basis, metrics, series = self._one("SELECT * FROM blocks WHERE id = ?", name)
@@ -177,6 +187,7 @@ class Store:
         (verdict,) = self._one("PRAGMA quick_check(1)")
         if verdict != "ok":
             raise self.damaged(verdict.splitlines()[-1])
+        self.state()
         with self.reading() as read:
             for number, _ in self.index():
                 read(number)
@@ -193,7 +204,7 @@ class Store:
             db.execute("DELETE FROM state")
             _insert(db, "state", state)
             if revision:
-                _insert(db, "revisions", (None, *revision))
+                _insert(db, "revisions", revision)
             for block in blocks:
                 series = zlib.compress("\n".join(block.keys).encode(), 1)
                 _insert(db, "blocks", (block.id, block.basis, " ".join(block.metrics), series))

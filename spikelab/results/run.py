@@ -38,7 +38,7 @@ class Run:
     def __init__(self, path: Path, revision: int | None = None, study: Study | None = None) -> None:
         self.path = path
         self.store = Store(path)
-        count = self.store.revision_count()
+        count = catalog.info(path).revisions
         if revision is not None and not 1 <= revision <= count:
             raise InputError(f"must be a whole number from 1 to {count}, not {revision}", "--revision")
         self.revision = revision or count

@@ -147,7 +147,12 @@ EXPERIMENT = Experiment(
     parameters=_PARAMETERS,
     metrics=_METRICS,
     estimators=_ESTIMATORS,
-    default_estimators=("dt", "ct", "pca"),
+    default_estimators=(
+        {"name": "dt"},
+        {"name": "ct"},
+        {"name": "pca"},
+        {"name": "sdp", "where": "p <= 200"},
+    ),
     plugin_metrics=_COMMON,
     plugin_arguments=("k", "n", "p"),
     shared_by=("n", "p", "noise", "df"),

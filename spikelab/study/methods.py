@@ -62,7 +62,7 @@ class Method:
 
 def written_estimators(preset: Preset, experiment: Experiment) -> list[Mapping[str, Any]]:
     """The entries as written, or the papers' own methods where there are none."""
-    written = preset.data.get("estimators", [{"name": name} for name in experiment.default_estimators])
+    written = preset.data.get("estimators", list(experiment.default_estimators))
     if not (isinstance(written, list) and written and all(isinstance(each, dict) for each in written)):
         raise InputError(
             'write one or more tables [[estimators]], each with a line like name = "dt"', "estimators"

@@ -11,10 +11,10 @@ INSERT INTO "chunks" VALUES(1,'d0db8b01b547e0ca3063c9c6',1,1,X'7801636000810FF66
 INSERT INTO "chunks" VALUES(2,'d0db8b01b547e0ca3063c9c6',0,1,X'7801636000810FF6600A4EC0F83FEAB7699E56FAF3E73D54FE47FD9510910DD27EE20E10A53FEAAFA2F181E23D2249FE70F53075B4A521A6034987E868031D05431D05A5B0C49CD254D7A2A2FC222B85BC7C859CD2E46CA5D85800BCFA311B');
 INSERT INTO "chunks" VALUES(3,'d0db8b01b547e0ca3063c9c6',2,1,X'7801636000810FF6600A4EC0F83FEAEF1DE40AAC5BFD0E2AFFA37ED26A35D6CBE1FC0E10A53FEAFD8BD61B2FB6E383F381E26BDEB8A9C2D5C3D4D19686980E241DA2A30D74140C751494C212734A535D8B8AF28BAC14F2F215724A93B395626301E84A3185');
 CREATE TABLE revisions (
-    id INTEGER PRIMARY KEY, started REAL, preset_name TEXT, title TEXT, kind TEXT, trials INTEGER,
+    started REAL, preset_name TEXT, title TEXT, kind TEXT, trials INTEGER,
     seed INTEGER, fingerprint TEXT, basis TEXT, versions TEXT, plugins TEXT, preset TEXT, attachments TEXT
 );
-INSERT INTO "revisions" VALUES(1,1.79890006986488556863e+09,'small','','spiked',3,0,'699184aeaff83c007b6552af','spiked version=1 seed=0 streams=bb7cbb3fb865d5f4','{"spikelab": "0.1.0", "python": "3.11.7", "numpy": "2.4.6", "scipy": "1.17.1"}','[{"name": "broken", "help": "Always fails.", "metrics": ["success", "recall", "overlap", "objective", "seconds"], "source_hash": "0a29cee00cafaeb1", "source_file": "", "options": [{"name": "power", "kind": "real", "help": "Passed to broken.", "default": 2.0, "required": false, "low": -Infinity, "high": Infinity, "above_low": false, "infinite": true, "at_most": "", "choices": [], "variable": "", "only_if": null, "unless": ""}]}]','trials = 3
+INSERT INTO "revisions" VALUES(1.79890006986488556863e+09,'small','','spiked',3,0,'699184aeaff83c007b6552af','spiked version=1 seed=0 streams=bb7cbb3fb865d5f4','{"spikelab": "0.1.0", "python": "3.11.7", "numpy": "2.4.6", "scipy": "1.17.1"}','[{"name": "broken", "help": "Always fails.", "metrics": ["success", "recall", "overlap", "objective", "seconds"], "source_hash": "0a29cee00cafaeb1", "source_file": "", "options": [{"name": "power", "kind": "real", "help": "Passed to broken.", "default": 2.0, "required": false, "low": -Infinity, "high": Infinity, "above_low": false, "infinite": true, "at_most": "", "choices": [], "variable": "", "only_if": null, "unless": ""}]}]','trials = 3
 
 [model]
 kind = "spiked"

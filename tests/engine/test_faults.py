@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import spikelab
-from tests.support import SPIKED, assert_same_numbers, start, wait_for
+from tests.support import SPIKED_MODEL, assert_same_numbers, start, wait_for
 
 GATED = """\
 import pathlib, time
@@ -36,7 +36,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "gated.py").write_text(GATED)
     estimators = '[[estimators]]\nname = "dt"\n[[estimators]]\nname = "gated"\n'
-    (tmp_path / "a.toml").write_text(SPIKED.replace("trials = 12", "trials = 300") + estimators)
+    (tmp_path / "a.toml").write_text(SPIKED_MODEL.replace("trials = 12", "trials = 300") + estimators)
     (tmp_path / "slow").touch()
     yield tmp_path
     for process in working_in(tmp_path):

@@ -33,6 +33,7 @@ def overwrite_middle(path):
         (lambda path: edit(path, "PRAGMA user_version = 2"), "has format 2"),
         (lambda path: path.write_bytes(path.read_bytes()[:20000]), "is damaged"),
         (overwrite_middle, "is damaged"),
+        (lambda path: edit(path, "UPDATE state SET total = 'many'"), "is damaged"),
         (lambda path: edit(path, "DROP TABLE chunks"), "is damaged"),
         (lambda path: edit(path, "UPDATE revisions SET plugins = '{'"), "is damaged"),
     ],

@@ -15,7 +15,11 @@ from tests.regression.cells import cell, curve, job, simulate
 
 
 def plugin(function, model, **options):
-    return Job(model, Estimator(function.__name__, "", ("risk", "seconds"), function=function), options)
+    return Job(
+        model,
+        Estimator(function.__name__, "", ("risk", "seconds"), function=function, source_hash="test"),
+        options,
+    )
 
 
 def least_squares(sample):

@@ -22,7 +22,11 @@ def job(where, name, **options):
 
 
 def plugin_job(where, function, **options):
-    return Job(where, Estimator(function.__name__, "", EXPERIMENT.plugin_metrics, function=function), options)
+    return Job(
+        where,
+        Estimator(function.__name__, "", EXPERIMENT.plugin_metrics, function=function, source_hash="test"),
+        options,
+    )
 
 
 def score(jobs, trials, seed=0):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spikelab.errors import InputError
-from tests.support import REGRESSION, SPIKED, study
+from tests.support import REGRESSION, SPIKED, SPIKED_MODEL, study
 
 
 def values(name, *overrides, text=SPIKED):
@@ -40,6 +40,11 @@ def test_a_swept_option_multiplies_only_its_estimator():
     assert [labels.count(name) for name in ("dt", "ct", "pca")] == [3, 6, 2]
     assert swept.columns[-1] == "threshold"
     assert [job.options["threshold"] for job in swept.jobs if job.options][:2] == [0.1, 0.5]
+
+
+def test_without_estimators_the_papers_methods_run():
+    rows = study("k=2", "p=200, 5000", "ct.threshold=0.1", text=SPIKED_MODEL).rows
+    assert [row.label for row in rows] == ["dt", "ct", "pca", "sdp", "dt", "ct", "pca"]
 
 
 def test_choices_are_axes_and_switch_parameters_on():

@@ -8,7 +8,7 @@ import spikelab
 from spikelab.errors import InputError
 from spikelab.results.formats import table_text
 from spikelab.study import catalog, plugins
-from tests.support import REGRESSION, SPIKED, assert_same_numbers, resume, run, study
+from tests.support import REGRESSION, SPIKED_MODEL, assert_same_numbers, resume, run, study
 
 ROW_SUMS = '''\
 import spikelab
@@ -63,7 +63,7 @@ def test_a_failure_is_data():
 
 def test_a_plugin_file_through_run_export_and_resume(command, tmp_path):
     (tmp_path / "mine.py").write_text(ROW_SUMS)
-    (tmp_path / "a.toml").write_text(SPIKED + '[[estimators]]\nname = "row_sums"\npower = [2, 4]\n')
+    (tmp_path / "a.toml").write_text(SPIKED_MODEL + '[[estimators]]\nname = "row_sums"\npower = [2, 4]\n')
     status, table, _ = command("run", "a.toml", "--plugin", "mine.py", "--workers", 1, "--out", "-")
     assert status == 0 and "stray" not in table
     first = spikelab.open_run()

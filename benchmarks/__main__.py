@@ -1,0 +1,45 @@
+import argparse
+import os
+from contextlib import chdir
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import breadth, console, engine, figures, fit_cases
+
+parser = argparse.ArgumentParser("python -m benchmarks", description="Run it on an otherwise idle machine.")
+parser.add_argument("names", nargs="*", metavar="NAME", help="default: all")
+parser.add_argument(
+    "--data", type=lambda text: Path(text).absolute(), help="a folder with colon.csv and gasoline.csv"
+)
+options = parser.parse_args()
+
+BENCHMARKS = {
+    "ct-vs-dt": figures.ct_vs_dt,
+    "double-descent": figures.double_descent,
+    "sdp-vs-dt": figures.sdp_vs_dt,
+    "quickstart": figures.quickstart,
+    "sdp": figures.sdp,
+    "start-up": engine.start_up,
+    "tiny-trials": engine.tiny_trials,
+    "large-trials": engine.large_trials,
+    "sizes": engine.growth_in_size,
+    "trials": engine.growth_in_trials,
+    "console": console.console,
+    "estimators": breadth.estimators,
+    "sweeps": breadth.sweeps,
+    "theory": breadth.theory,
+    "questions": breadth.questions,
+    "fit-sparse-pca": partial(fit_cases.sparse_pca, options.data),
+    "fit-pcr": partial(fit_cases.pcr, options.data),
+    "fit-commands": partial(fit_cases.commands, options.data),
+}
+if not set(options.names) <= set(BENCHMARKS):
+    parser.error(f"the benchmarks are {', '.join(BENCHMARKS)}")
+
+print("| Work | spikelab | Beside | Ratio |\n|---|---|---|---|")
+with TemporaryDirectory() as scratch, chdir(scratch):
+    os.environ["SPIKELAB_HOME"] = scratch
+    for name in options.names or BENCHMARKS:
+        for figure in BENCHMARKS[name]():
+            print(f"| {' | '.join(figure)} |", flush=True)

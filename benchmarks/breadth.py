@@ -1,0 +1,74 @@
+"""Every estimator, theory curve and question to a run, on shapes that no preset has."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import spikelab
+from benchmarks import harness
+from benchmarks.harness import Figure, run, seconds, span
+
+SHAPES = {
+    "n = p = 1000, β = 0.5": ("n=1000", "k=7", "beta=0.5"),
+    "n = 100, p = 10,000": ("n=100", "p=10000", "k=5", "beta=5"),
+    "n = 10⁶, p = 300": ("n=1000000", "p=300", "k=30", "beta=0.02"),
+}
+RISKS = {
+    "n = 300, N = 1000": (),
+    "n = 100, N = 5000": ("n=100", "N=5000"),
+    "n = 10⁶, N = 300": ("n=1000000", "N=300"),
+}
+
+
+def _fits(preset: str, estimators: str, *settings: str) -> str:
+    """Each estimator's own time for all cells of one trial."""
+    study = spikelab.load_preset(preset, [*settings, f"estimators={estimators}", "trials=6"])
+    table = spikelab.run(study).table("seconds")
+    return ", ".join(
+        f"`{name}` {span(each)}"
+        for name, each in table.groupby("estimator", sort=False)["median"].sum().items()
+    )
+
+
+def estimators() -> Iterator[Figure]:
+    for name, shape in SHAPES.items():
+        yield Figure(f"One fit at {name}", _fits("quickstart", "dt,ct,soft-ct,pca,tpower,seeded", *shape))
+    yield Figure("One fit at n = p = 30, k = 5", _fits("quickstart", "exhaustive,sdp", "n=30", "k=5"))
+    for name, shape in RISKS.items():
+        yield Figure(f"Every p at {name}", _fits("double-descent", "pcr,ridge,sample-pcr", "kappa=1", *shape))
+
+
+def sweeps() -> Iterator[Figure]:
+    for sweep in ("k=10", "beta=0.1..4 count 20", "n=100..2000 step 100", "ct.threshold=0.02..0.2 count 20"):
+        cost = run("quickstart", "n=1000", "p=1000", "k=10", sweep, "plot.x=", "trials=40")
+        yield Figure(f"40 trials of `dt`, `ct`, `pca` at p = 1000, `{sweep}`", span(cost.seconds))
+
+
+def theory() -> Iterator[Figure]:
+    cases = {
+        "1,000 values of k": ("quickstart", "n=5000", "k=1..1000"),
+        "1,000 values of β": ("quickstart", "k=8", "beta=0.01..5 count 1000", "plot.x=beta"),
+        "1,001 values of p": ("double-descent", "kappa=1.5"),
+        "1,001 values of p, a density": ("double-descent", "kappa=", "spectrum=density", "density=exp(-t)", "eta1=0.1", "eta2=inf"),
+        "20,001 values of p": ("double-descent", "kappa=1.5", "N=20000"),
+    }  # fmt: skip
+    for kind in ("quickstart", "double-descent"):
+        spikelab.theory(kind)  # imports
+    for name, (preset, *settings) in cases.items():
+        call = seconds(partial(spikelab.theory, spikelab.load_preset(preset, settings)))
+        command = harness.spikelab("theory", preset, *(f"--set={each}" for each in settings))
+        yield Figure(f"Theory for {name}", f"{span(call)} from Python, {span(command.seconds)} as a command")
+
+
+def questions() -> Iterator[Figure]:
+    run("quickstart", "n=50, 100", "k=1..15", "trials=5000", "estimators=dt,pca")
+    for command in (
+        "resume last",
+        "threshold last --along k",
+        "compare last dt pca",
+        "export last --out t.csv --out t.tex",
+        "export last --out t.pdf",
+        "export last --raw --metric overlap",
+    ):
+        yield Figure(
+            f"`{command}`, 5,000 trials of 60 series", span(harness.spikelab(*command.split()).seconds)
+        )
