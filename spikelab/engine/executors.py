@@ -18,6 +18,11 @@ from spikelab.study.study import Study
 from spikelab.text import counted
 
 _BLAS_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_WORKER_ENVIRONMENT = dict.fromkeys(_BLAS_VARIABLES, "1") | {
+    # glibc then reuses freed arrays; mapping them afresh in every trial took a sixth of a risk curve's time.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
+}
 _PR_SET_PDEATHSIG = 1
 _TERMINAL_SIGNALS = {signal.SIGINT, signal.SIGHUP, signal.SIGTERM}
 
@@ -108,9 +113,8 @@ class Processes(_Local):
                 for tracker in (resource_tracker, loky.backend.resource_tracker):
                     tracker.ensure_running()  # starting one unblocks signals
                     signal.pthread_sigmask(signal.SIG_BLOCK, _TERMINAL_SIGNALS)
-                environment = dict.fromkeys(_BLAS_VARIABLES, "1")
                 self._pool = loky.ProcessPoolExecutor(
-                    self.workers, initializer=_become_worker, initargs=(os.getpid(),), env=environment
+                    self.workers, initializer=_become_worker, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT
                 )
                 future: Future[Outcome] = self._pool.submit(run_task, task)
                 return future

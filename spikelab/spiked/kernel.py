@@ -12,8 +12,8 @@ import numpy as np
 
 from spikelab.trial import Floats
 
-ROWS = 8
-"""Rows that are read side by side. They share the loads of h, x and y."""
+ROWS = 12
+"""Rows that are read side by side: enough to keep memory busy, and few enough to fit in registers."""
 
 
 @numba.njit(fastmath=True)
@@ -36,22 +36,27 @@ def _add_product(upper: Floats, h: Floats, level: Any, shrink: Any, x: Floats, y
         if stop == p:
             break
         # Spelled out, on slices counted from 0, because the compiler vectorises only this form.
-        hs, xs, ys = h[stop:], x[stop:], y[stop:]
-        w0, w1, w2, w3 = upper[i, stop:], upper[i + 1, stop:], upper[i + 2, stop:], upper[i + 3, stop:]
-        w4, w5, w6, w7 = upper[i + 4, stop:], upper[i + 5, stop:], upper[i + 6, stop:], upper[i + 7, stop:]
-        h0, h1, h2, h3, h4, h5, h6, h7 = h[i:stop]
-        x0, x1, x2, x3, x4, x5, x6, x7 = x[i:stop]
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = level - level
+        hs, xs, ys, ws = h[stop:], x[stop:], y[stop:], upper[i:stop]
+        w0, w1, w2, w3 = ws[0, stop:], ws[1, stop:], ws[2, stop:], ws[3, stop:]
+        w4, w5, w6, w7 = ws[4, stop:], ws[5, stop:], ws[6, stop:], ws[7, stop:]
+        w8, w9, w10, w11 = ws[8, stop:], ws[9, stop:], ws[10, stop:], ws[11, stop:]
+        h0, h1, h2, h3, h4, h5, h6, h7, h8, h9, h10, h11 = h[i:stop]
+        x0, x1, x2, x3, x4, x5, x6, x7, x8, x9, x10, x11 = x[i:stop]
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = s8 = s9 = s10 = s11 = level - level
         for j in range(p - stop):
             hj, xj = hs[j], xs[j]
             t0, t1 = _rule(w0[j] + h0 * hj, level, shrink), _rule(w1[j] + h1 * hj, level, shrink)
             t2, t3 = _rule(w2[j] + h2 * hj, level, shrink), _rule(w3[j] + h3 * hj, level, shrink)
             t4, t5 = _rule(w4[j] + h4 * hj, level, shrink), _rule(w5[j] + h5 * hj, level, shrink)
             t6, t7 = _rule(w6[j] + h6 * hj, level, shrink), _rule(w7[j] + h7 * hj, level, shrink)
+            t8, t9 = _rule(w8[j] + h8 * hj, level, shrink), _rule(w9[j] + h9 * hj, level, shrink)
+            t10, t11 = _rule(w10[j] + h10 * hj, level, shrink), _rule(w11[j] + h11 * hj, level, shrink)
             s0, s1, s2, s3 = s0 + t0 * xj, s1 + t1 * xj, s2 + t2 * xj, s3 + t3 * xj
             s4, s5, s6, s7 = s4 + t4 * xj, s5 + t5 * xj, s6 + t6 * xj, s7 + t7 * xj
-            ys[j] += t0 * x0 + t1 * x1 + t2 * x2 + t3 * x3 + t4 * x4 + t5 * x5 + t6 * x6 + t7 * x7
-        for row, total in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
+            s8, s9, s10, s11 = s8 + t8 * xj, s9 + t9 * xj, s10 + t10 * xj, s11 + t11 * xj
+            total = t0 * x0 + t1 * x1 + t2 * x2 + t3 * x3 + t4 * x4 + t5 * x5
+            ys[j] += total + t6 * x6 + t7 * x7 + t8 * x8 + t9 * x9 + t10 * x10 + t11 * x11
+        for row, total in enumerate((s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, s10, s11)):
             y[i + row] += total
 
 
