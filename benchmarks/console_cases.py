@@ -180,6 +180,13 @@ def bytes_running(
         return session.listen(seconds) / seconds
 
 
+def whole_run(*arguments: str) -> float:
+    """Seconds from starting the console with --run until it says that the run is finished."""
+    with _console(*arguments, "--run") as session:
+        session.wait_for("finished", patience=600)
+        return time.perf_counter() - session.started
+
+
 def interrupt(preset: str = "ct-vs-dt") -> float:
     """Seconds from Ctrl+C during a run to the end of the process."""
     with _console(preset, "--set", "trials=100000", "--run") as session:

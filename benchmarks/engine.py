@@ -1,13 +1,15 @@
 """What the engine costs: start-up, overhead, scaling with workers, and growth with trials and sizes."""
 
 import sys
+import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from threadpoolctl import threadpool_limits
 
 import spikelab
-from benchmarks import harness
+from benchmarks import console_cases, harness
 from benchmarks.harness import SPIKELAB, Figure, faster, quietly, relative, run, seconds, span
 from spikelab.text import size
 from spikelab.trial import Draw, Scores
@@ -25,29 +27,36 @@ def start_up() -> Iterator[Figure]:
         )
 
 
-def tiny_trials() -> Iterator[Figure]:
-    trials = 30_000
+def _bare_loop(trials: int) -> float:
     study = spikelab.load_preset("quickstart", TINY)
     trial = study.experiment.simulation.prepare(study.jobs)
     scores = Scores.empty(len(study.jobs), len(study.experiment.metrics))
-
-    def bare() -> None:
+    with threadpool_limits(1):
+        started = time.perf_counter()
         for number in range(trials):
             trial(Draw(0, number), scores)
+        return time.perf_counter() - started
 
-    with threadpool_limits(1):
-        loop = seconds(bare)
-    one, two = (run("quickstart", *TINY, f"trials={trials}", workers=each).seconds for each in (1, 2))
+
+def tiny_trials() -> Iterator[Figure]:
+    """The bare loops leave out their start-up; the commands and the console do not."""
+    trials = 50_000
+    settings = (*TINY, f"trials={trials}")
+    with ProcessPoolExecutor(2) as pool:
+        alone, paired = _bare_loop(trials), max(pool.map(_bare_loop, [trials // 2] * 2))
+    one, two = (run("quickstart", *settings, workers=each).seconds for each in (1, 2))
     yield relative(
-        f"{trials:,} trials at n = p = 50, one worker", one, loop, "the same arithmetic in a bare loop"
+        f"{trials:,} trials at n = p = 50, one worker", one, alone, "the same arithmetic in a bare loop"
     )
-    yield relative("The same, two workers", two, loop / 2, "half the bare loop")
+    yield relative("The same, two workers", two, paired, "two bare loops")
     yield faster("", two, one, "one worker")
+    shown = console_cases.whole_run("quickstart", "--workers=2", *(f"--set={each}" for each in settings))
+    yield relative("The same in the console", shown, paired, "two bare loops")
 
 
 def large_trials() -> Iterator[Figure]:
-    one, two = (run("ct-vs-dt", "trials=24", workers=each).seconds for each in (1, 2))
-    yield faster("24 trials of `ct-vs-dt`, two workers", two, one, "one worker")
+    one, two = (run("ct-vs-dt", "trials=40", workers=each).seconds for each in (1, 2))
+    yield faster("40 trials of `ct-vs-dt`, two workers", two, one, "one worker")
 
 
 def growth_in_size() -> Iterator[Figure]:
