@@ -130,4 +130,5 @@ def slabs(pieces: Iterable[Piece]) -> Iterator[tuple[Indices, Floats]]:
             for length in np.unique(lengths[members]).tolist():
                 if length:
                     alike = lengths[members] == length
-                    yield members[alike], np.ascontiguousarray(slab[alike, :, :length])
+                    whole = alike.all() and length == longest
+                    yield members[alike], slab if whole else np.ascontiguousarray(slab[alike, :, :length])
