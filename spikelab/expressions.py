@@ -112,7 +112,7 @@ class Expression:
         self.check_names(scope, key)
         try:
             with np.errstate(all="ignore"):
-                return _compile(_tree(self.text), functions, np.float64)(scope)
+                return _compile(_tree(self.text), functions, partial(np.asarray, dtype=float))(scope)
         except (TypeError, ValueError):
             raise InputError(f"'{self.text}' does arithmetic on text", key) from None
 
