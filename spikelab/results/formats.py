@@ -73,10 +73,12 @@ _TEX = {each: "\\" + each for each in "&%$#_{}"} | {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
     ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "√": r"$\surd$",
     "≤": r"$\leq$", "≥": r"$\geq$", "∞": r"$\infty$", "−": "$-$", "≈": r"$\approx$", "λ": r"$\lambda$",
-    "Λ": r"$\Lambda$", "ο": "o",
+    "Λ": r"$\Lambda$", "ο": "o", "≪": r"$\ll$", "≫": r"$\gg$", "‖": r"$\|$", "≠": r"$\neq$",
 }  # fmt: skip
 _TEX |= {each: f"$\\{unicodedata.name(each).split()[-1].lower()}$" for each in "αβγδεζηθικμνξπρστυφχψω"}
 _TEX |= {each: f"$\\{unicodedata.name(each).split()[-1].title()}$" for each in "ΓΔΘΞΠΣΦΨΩ"}
+_TEX |= {each: f"$^{unicodedata.normalize('NFKC', each)}$" for each in "⁰¹²³⁴⁵⁶⁷⁸⁹ᵀᵃ"}
+_TEX |= {each: f"$_{unicodedata.normalize('NFKC', each)}$" for each in "₀₁₂₃₄₅₆₇₈₉ᵢⱼ"}
 
 
 def _tex_cell(value: Any) -> str:

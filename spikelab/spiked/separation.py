@@ -16,7 +16,10 @@ SADDLEPOINT_FROM = 1000
 
 
 def separation(degrees: Floats, n: Floats, p: Floats, k: Floats, beta: Floats) -> Floats:
-    """For arrays of cells, to within 1e-5. Each statistic has `degrees` degrees of freedom."""
+    """For arrays of cells, to within 1e-5. Each statistic has `degrees` degrees of freedom.
+
+    An integral is rounded to seven places, so that a tiny value does not look like a result.
+    """
     probability: Floats = np.exp(special.gammaln(k + 1) + special.gammaln(p - k + 1) - special.gammaln(p + 1))
     probability[k == p] = 1
     cells = np.flatnonzero((beta > 0) & (k < p))
@@ -26,7 +29,7 @@ def separation(degrees: Floats, n: Floats, p: Floats, k: Floats, beta: Floats) -
         for part in np.array_split(group, 1 + len(group) // 64):
             columns = (values[part, None] for values in (degrees, n, p, k, beta))
             # With signal it is at least chance, which the nodes cannot resolve when it is tiny.
-            probability[part] = np.clip(_integral(order, *columns), probability[part], 1)
+            probability[part] = np.clip(_integral(order, *columns), probability[part], 1).round(7)
     return probability
 
 

@@ -8,7 +8,7 @@ import pytest
 import spikelab
 from spikelab.results.digits import with_error
 from spikelab.results.formats import table_text
-from tests.support import REGRESSION, assert_same_numbers, run
+from tests.support import REGRESSION, SPIKED, assert_same_numbers, run, study
 
 HOSTILE = "=cmd|'x'!A1 50% a_b \\input{x} <b>\x1b[2J β"
 
@@ -72,3 +72,8 @@ def test_the_exported_preset_reproduces_the_run(tmp_path):
     result = run("seed=5", "k=3, 5", "ct.threshold=1/k")
     spikelab.export(result, tmp_path / "again.toml")
     assert_same_numbers(spikelab.run(tmp_path / "again.toml", executor="threads").table(), result.table())
+
+
+def test_latex_of_our_own_words_needs_no_unicode():
+    for text in (SPIKED, REGRESSION):
+        assert table_text(spikelab.landmarks(study(text=text)), ".tex").isascii()
