@@ -1,14 +1,13 @@
 """Cells of text as numbers."""
 
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Collection, Iterable, Mapping
+from math import isfinite, nan
 
 from spikelab.errors import InputError
-from spikelab.trial import Floats
+
+Faults = Mapping[int, Mapping[int, str]]
+"""By column and row, the text of the cells that are no numbers."""
 
 MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", ".", "-", "--", "–", "—", "?"]
@@ -23,14 +22,7 @@ def _number(decimal: str, groups: str) -> re.Pattern[str]:
 _SPACES = " \u00a0\u202f'’"
 _NUMBER = {".": _number(".", "," + _SPACES), ",": _number(",", "." + _SPACES), "": _number(".", _SPACES)}
 """By decimal mark. While that is not known, 1,234 is no number."""
-_DECORATION = " \t\u00a0<>~$€£¥%()*'"
-
-
-class Column(NamedTuple):
-    values: Floats
-    """NaN where a cell is no number."""
-    faults: dict[int, str]
-    """The text of those cells, by row."""
+_DECORATION = " \t\u00a0<>~$€£¥%()*'-"
 
 
 def is_missing(cell: str) -> bool:
@@ -39,17 +31,29 @@ def is_missing(cell: str) -> bool:
 
 def number(cell: str, decimal: str) -> float:
     """NaN for what is no finite number."""
+    # Python would read 1_2 as 12, and under a decimal comma 1.234 is a thousand and more.
+    plain = "_" not in cell and not (decimal == "," and "." in cell)
+    try:
+        value = (
+            float(cell.replace(",", ".") if decimal == "," else cell) if plain else _typeset(cell, decimal)
+        )
+    except ValueError:
+        value = _typeset(cell, decimal)
+    return value if isfinite(value) else nan
+
+
+def _typeset(cell: str, decimal: str) -> float:
+    """A number that may have thousands marks or a typographic minus."""
     text = cell.strip().replace("−", "-")
     if not _NUMBER[decimal].fullmatch(text):
-        return np.nan
-    value = float(re.sub(rf"[^-+0-9eE{decimal or '.'}]", "", text).replace(",", "."))
-    return value if np.isfinite(value) else np.nan
+        return nan
+    return float(re.sub(rf"[^-+0-9eE{decimal or '.'}]", "", text).replace(",", "."))
 
 
 def looks_numeric(cell: str) -> bool:
     """A number under either decimal mark, even one like <0.1 or 12% that will not be read as such."""
     text = cell.strip(_DECORATION).replace("−", "-")
-    return any(_NUMBER[mark].fullmatch(text) for mark in ".,") or text.lower() in ("inf", "-inf")
+    return any(_NUMBER[mark].fullmatch(text) for mark in ".,") or text.lower() == "inf"
 
 
 def decimal_mark(cells: Iterable[str], comma_is_usual: bool) -> str:
@@ -71,20 +75,11 @@ def decimal_mark(cells: Iterable[str], comma_is_usual: bool) -> str:
     return ","
 
 
-def numeric_column(cells: Sequence[str], decimal: str) -> Column | None:
-    """None for a column of text: one where most cells that hold anything do not look like numbers."""
-    joined = "\n".join(cells)
-    # Python reads 1_2 as 12, and under a decimal comma 1.234 is a thousand and more.
-    if "_" not in joined and not (decimal == "," and "." in joined):
-        with suppress(ValueError):
-            spelled = joined.replace(",", ".").split("\n") if decimal == "," else cells
-            values: Floats = np.array(spelled, dtype=float)
-            if len(values) == len(cells) and np.isfinite(values).all():
-                return Column(values, {})
-    read = {cell: number(cell, decimal) for cell in set(cells)}
-    values = np.array([read[cell] for cell in cells])
-    faults = {row: cells[row].strip() for row in np.flatnonzero(np.isnan(values)).tolist()}
-    filled = [cell for cell in faults.values() if not is_missing(cell)]
+def column_kind(numbers: int, others: Collection[str]) -> str:
+    """Of a column with this many numbers beside other cells: numeric, empty, text or mostly text."""
+    filled = [cell for cell in others if not is_missing(cell)]
     words = sum(not looks_numeric(cell) for cell in filled)
-    numbers = len(cells) - len(faults) + len(filled) - words
-    return Column(values, faults) if numbers >= max(words, 1) else None
+    numbers += len(filled) - words
+    if not numbers:
+        return "text" if words else "empty"
+    return "numeric" if numbers >= words else "mostly text"

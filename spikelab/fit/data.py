@@ -100,16 +100,18 @@ class Data:
                 if not found:
                     raise unknown("column", name, [*self.labels, *self.names], "--exclude")
                 chosen |= found
+        if not chosen:
+            return self
         mask = np.array([name in chosen for name in self.names])
         moved = self.only(mask).frame().convert_dtypes() if mask.any() else self.labels
         return replace(self.without(mask, "excluded"), labels=moved)
 
     def complete(self, missing: str, needed: Sequence[int] = ()) -> "Data":
         """Deal with missing cells. Those to be filled stay, as NaN; in `needed` columns they cost the row."""
+        if self.values.min() >= -LARGEST and self.values.max() <= LARGEST:
+            return self
         absent = ~np.isfinite(self.values)
         self.refuse(~absent & (np.abs(self.values) > LARGEST), f"is beyond {LARGEST:g}; change the units")
-        if not absent.any():
-            return self
         if missing == "error":
             raise self._missing_cell(absent)
         lost = (absent if missing == "drop" else absent[:, list(needed)]).any(axis=1)

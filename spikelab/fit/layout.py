@@ -1,48 +1,25 @@
 """Finding the table among a file's rows: below any title, above any footnote, with or without a header."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spikelab.errors import InputError
 from spikelab.fit.cells import is_missing, looks_numeric, number
-from spikelab.text import counted
+from spikelab.fit.grid import Grid, Row
 
 SAMPLED_ROWS, SAMPLED_COLUMNS = 9, 500
-_TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
-
-
-class Row(NamedTuple):
-    line: int
-    cells: tuple[str, ...]
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell.strip() for cell in self.cells if cell.strip()]
-
-
-@dataclass(frozen=True)
-class Grid:
-    cells: NDArray[Any]
-    """Rows by columns of text."""
-    lines: Sequence[int]
-    """Each row's line in the file; empty after transposing."""
-    notes: tuple[str, ...]
-    header: Sequence[str] = ()
-
-    def transposed(self) -> "Grid":
-        return Grid(self.cells.T, (), self.notes)
 
 
 def find_table(rows: list[Row], transposed: bool) -> Grid:
     """The rectangle of cells, header included, among rows that are not empty."""
-    width = Counter(len(row.cells) for row in _body_sample(rows)).most_common(1)[0][0]
-    usual = max(len(row.filled) for row in _body_sample(rows))
+    sample = rows[_middle(len(rows))]
+    width = Counter(len(row.cells) for row in sample).most_common(1)[0][0]
+    usual = max(len(row.filled) for row in sample)
 
     def is_remark(row: Row) -> bool:
         filled = row.filled
@@ -59,64 +36,59 @@ def find_table(rows: list[Row], transposed: bool) -> Grid:
         if len(last.cells) == width and len(last.filled) > 1:
             rows.insert(0, title.pop())
         elif len(last.cells) != width and 2 * len(last.filled) >= usual > 1:
-            raise _wrong_width(last, width, f"If it is a title, give --skip-rows {last.line}")
-    totals = set() if transposed else _TOTALS - {cell.lower() for cell in rows[0].filled}
-    footer = list(takewhile(lambda row: _is_footer(row, usual, totals), rows[:0:-1]))
+            raise last.wrong_width(width, f"If it is a title, give --skip-rows {last.line}")
+    footer = list(takewhile(lambda row: _is_footnote(row) and usual > 1, rows[:0:-1]))
     rows = rows[: len(rows) - len(footer)]
 
-    last_is_used = any("".join(row.cells[width - 1 :]).strip() for row in rows)
-    if len(rows[0].cells) == width - 1 and last_is_used:
-        rows[0] = Row(rows[0].line, ("", *rows[0].cells))  # R names no column of row names
-    cells = np.full((len(rows), width), "", dtype=object)
-    for place, row in enumerate(rows):
-        if len(row.cells) < width - (not last_is_used) or "".join(row.cells[width:]).strip():
-            raise _wrong_width(
-                row, width, "Correct it (a missing cell is NA), or name the separator with --sep"
-            )
-        cells[place, : len(row.cells)] = row.cells[:width]
-    used = [any(map(str.strip, column)) for column in cells.T]
+    if len(rows[0].cells) == width - 1 and any("".join(row.cells[width - 1 :]).strip() for row in rows):
+        rows[0] = rows[0]._replace(text=f'""{rows[0].sep}{rows[0].text}')  # R names no column of row names
     notes = tuple(
         f"Skipped line {row.line}: {' '.join(row.filled)[:60]}" for row in (*title[:5], *footer[::-1][:5])
     )
-    return Grid(cells if all(used) else cells[:, used], [row.line for row in rows], notes)
+    grid = Grid(rows, width, np.arange(len(rows)), _used_columns(rows, width), notes)
+    return grid.turned() if transposed else grid
 
 
 def split_header(grid: Grid, header: str) -> Grid:
     """Take the names off the first row, if that is what it holds."""
     if header == "no" or (header == "auto" and not _has_header(grid)):
         return replace(grid, notes=(*grid.notes, "No header: the columns are named V1, V2, ..."))
-    return Grid(grid.cells[1:], grid.lines[1:], grid.notes, [name.strip() for name in grid.cells[0]])
+    names = [name.strip() for name in grid.text([0], slice(None))[0]]
+    return replace(grid, rows=grid.rows[1:], header=names)
 
 
-def _body_sample(rows: Any) -> Any:
-    """Some rows from the middle, where neither a title nor a header is."""
-    start = len(rows) // 2
-    return rows[start : start + min(SAMPLED_ROWS, 1 + len(rows) // 3)]
+def _middle(count: int) -> slice:
+    """Some rows where neither a title nor a header is."""
+    return slice(count // 2, count // 2 + min(SAMPLED_ROWS, 1 + count // 3))
+
+
+def _used_columns(rows: list[Row], width: int) -> Any:
+    blank = set(range(width))
+    for cells in (row.cells for row in rows):
+        blank -= {place for place in blank if place < len(cells) and cells[place].strip()}
+        if not blank:
+            break
+    return np.delete(np.arange(width), list(blank))
 
 
 def _has_numbers(row: Row) -> bool:
     return any(looks_numeric(cell) or cell == "NA" for cell in row.cells[1:])
 
 
-def _is_footer(row: Row, usual: int, totals: set[str]) -> bool:
-    """A footnote, or a row of totals."""
+def _is_footnote(row: Row) -> bool:
     first, *others = row.filled
-    worded = (" " in first or len(row.cells) == 1) and not looks_numeric(first)
-    return first.lower().rstrip(":") in totals or (worded and not others and usual > 1)
-
-
-def _wrong_width(row: Row, width: int, advice: str) -> InputError:
-    return InputError(
-        f"line {row.line} has {counted(len(row.cells), 'cell')}, and others {width:,}. {advice}"
-    )
+    return not others and (" " in first or len(row.cells) == 1) and not looks_numeric(first)
 
 
 def _has_header(grid: Grid) -> bool:
-    first, body = grid.cells[0, :SAMPLED_COLUMNS], _body_sample(grid.cells)[:, :SAMPLED_COLUMNS]
+    some = slice(SAMPLED_COLUMNS)
+    first, body = grid.text([0], some)[0], grid.text(_middle(len(grid.rows)), some)
     numeric = [any(map(looks_numeric, column)) for column in body.T]
     above = first[numeric]
     words = [cell for cell in above if not (looks_numeric(cell) or is_missing(cell))]
-    if 2 * len(words) >= len(above) or (not first[0].strip() and _names_rows(grid.cells[1:, 0])):
+    if 2 * len(words) >= len(above):
+        return True
+    if not first[0].strip() and _names_rows(grid.text(slice(1, SAMPLED_COLUMNS), [0])[:, 0]):
         return True
 
     # Names may be numbers, such as years or wavelengths. Those come in order, as data seldom do.
@@ -128,7 +100,7 @@ def _has_header(grid: Grid) -> bool:
     # Or they are codes: whole numbers above fractions, or down a named first column of a transposed file.
     fractions = not any(cell.strip().isdecimal() for cell in body[0][numeric])
     codes = len(set(above)) == len(above) > 1 and all(cell.strip().isdecimal() for cell in above)
-    if words or ordered or (codes and (fractions or not (grid.lines or numeric[0]))):
+    if words or ordered or (codes and (fractions or (grid.transposed and not numeric[0]))):
         shown = ", ".join(first[:4])[:60]
         raise InputError(f"the first row ({shown}, ...) could be names or data; give yes or no", "--header")
     return False

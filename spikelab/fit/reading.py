@@ -2,11 +2,13 @@
 
 import csv
 import gzip
-import io
 import re
 import warnings
 import zlib
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice, takewhile, tee
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +19,15 @@ from spikelab.errors import InputError, unknown
 from spikelab.fit import tables
 from spikelab.fit.cells import decimal_mark
 from spikelab.fit.data import Data, listed
-from spikelab.fit.layout import Row, find_table, split_header
+from spikelab.fit.grid import Row
+from spikelab.fit.layout import find_table, split_header
 from spikelab.fit.settings import READING, checked
 from spikelab.text import size
 
-BYTES_PER_CHARACTER = 40
+BYTES_PER_CHARACTER = 16
 """The memory that reading takes at worst, for cells of one digit."""
-SAMPLED_CELLS = 5000
+SAMPLED_LINES = 70
+"""This many rows and columns, evenly spread, tell the decimal mark."""
 _SEPARATORS = "\t;,|"
 """In order of preference, since a decimal comma is as regular as the separator beside it."""
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -61,14 +65,15 @@ def read_data(
             rows, notes = _sheet_rows(path, sheet, decimal)
             rows = rows[skip_rows:]
         else:
-            rows, sep = _text_rows(_text(path, encoding), sep, skip_rows)
-        rows = [row for row in rows if any(map(str.strip, row.cells))]
+            rows = _text_rows(_text(path, encoding).split("\n"), sep, skip_rows)
+        rows = [row for row in rows if row.text.replace(row.sep, "").replace('"', "").strip()]
         if not rows:
             raise InputError("holds no table")
-        grid = find_table(rows, transpose)
-        grid = split_header(grid.transposed() if transpose else grid, header)
-        sample = grid.cells.flat[:: 1 + 2 * (grid.cells.size // SAMPLED_CELLS // 2)]
-        data = tables.from_grid(grid, decimal or decimal_mark(sample, comma_is_usual=sep == ";"))
+        grid = split_header(find_table(rows, transpose), header)
+        sample = grid.text(
+            *(slice(None, None, 1 + len(x) // SAMPLED_LINES) for x in (grid.rows, grid.columns))
+        )
+        data = tables.from_grid(grid, decimal or decimal_mark(sample.flat, comma_is_usual=rows[0].sep == ";"))
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror or error}") from None
     except InputError as error:
@@ -104,19 +109,31 @@ def _text(path: Path | None, encoding: str | None) -> str:
     return text.removeprefix("\ufeff")
 
 
-def _text_rows(text: str, sep: str | None, skip_rows: int) -> tuple[list[Row], str]:
-    # NumPy writes "# " before a header.
-    lines = [line.removeprefix("# ") for line in io.StringIO(text)][skip_rows:]
+def _text_rows(lines: list[str], sep: str | None, skip_rows: int) -> list[Row]:
+    lines = lines[skip_rows:]
+    # NumPy writes "# " before a header. Further down it marks a row that must not pass for data.
+    comments = [line.removeprefix("# ") for line in takewhile(lambda line: line.startswith("# "), lines)]
+    lines[: len(comments)] = comments
     sep = _SEPARATOR_NAMES.get(sep.lower(), sep) if sep else _sniffed(lines)
     if len(sep) != 1 or sep in '"\r\n':
         raise InputError(f"'{sep}' is not one character, tab or space", "--sep")
     if sep == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=True)
-    try:
-        return [Row(skip_rows + reader.line_num, tuple(cells)) for cells in reader], sep
-    except csv.Error as error:
-        raise InputError(f"line {skip_rows + reader.line_num}: {error}; is a quote left open?") from None
+    return list(_records(iter(lines), sep, skip_rows + 1))
+
+
+def _records(lines: Iterator[str], sep: str, number: int) -> Iterator[Row]:
+    """A row for each line, or for several where a quoted cell runs on."""
+    for text in lines:
+        more: list[str] = []
+        if text.count('"') % 2:
+            ahead, kept = tee(lines)
+            reader = csv.reader(chain([text], ahead), delimiter=sep, skipinitialspace=True)
+            with suppress(csv.Error):  # the row's own cells will tell
+                next(reader)
+            more = list(islice(kept, reader.line_num - 1))
+        yield Row(number, "\n".join([text, *more]), sep)
+        number += 1 + len(more)
 
 
 def _sniffed(lines: list[str]) -> str:
@@ -127,7 +144,7 @@ def _sniffed(lines: list[str]) -> str:
     start = len(filled) // 2
     # One line alone is tried last, so that a line with a cell too few gets a message of its own.
     for count in (min(5, 1 + len(filled) // 4), 1):
-        sample = re.sub(r"\"[^\"]*\"|['\"]", "", "".join(filled[start : start + count]))
+        sample = re.sub(r"\"[^\"]*\"|['\"]", "", "\n".join(filled[start : start + count]))
         if re.search(r"\d,\d+ +-?\d+,\d", sample) and not set(sample) & set("\t;|"):
             break  # decimal commas between spaces
         try:
@@ -141,7 +158,8 @@ def _sheet_rows(path: Path, sheet: str | None, decimal: str) -> tuple[list[Row],
     import pandas as pd
 
     def text(cell: Any) -> str:
-        return str(cell).replace(".", decimal) if isinstance(cell, float) else str(cell)
+        written = str(cell).replace(".", decimal) if isinstance(cell, float) else str(cell)
+        return '"' + written.replace('"', '""') + '"'
 
     try:
         with warnings.catch_warnings(action="ignore"), pd.ExcelFile(path, engine="openpyxl") as book:
@@ -153,7 +171,7 @@ def _sheet_rows(path: Path, sheet: str | None, decimal: str) -> tuple[list[Row],
         raise
     except Exception as error:  # the reader lets through whatever its zip and XML parsers raise
         raise InputError(f"is no readable workbook ({error})") from None
-    rows = [Row(line, tuple(map(text, row))) for line, row in enumerate(cells, 1)]
+    rows = [Row(line, ",".join(map(text, row)), ",") for line, row in enumerate(cells, 1)]
     choice = f"Read the first sheet of {listed(names)}; --sheet names another."
     return rows, (choice,) if sheet is None and len(names) > 1 else ()
 

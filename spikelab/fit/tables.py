@@ -1,7 +1,7 @@
 """Sorting a table's columns into numbers, text and row names."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 
 from spikelab.errors import InputError
-from spikelab.fit.cells import is_missing, numeric_column
+from spikelab.fit.cells import Faults, column_kind, number
 from spikelab.fit.data import Data, listed
-from spikelab.fit.layout import Grid
+from spikelab.fit.grid import Grid
+from spikelab.trial import Floats
 
 _NO_NAME = re.compile(r"|Unnamed: 0|\.\.\.1")
 """What R and pandas put above row names."""
-_ROW_NAME = re.compile(
-    r"(?i)(.*[ _.])?id|(row|sample|subject|patient)(id)?|index|row[ _.]?names?|obs|no\.?|#"
-)
+_IDENTIFIER = re.compile(r"(?i)(.*[ _.])?id|(row|sample|subject|patient)(id)?|row[ _.]?names?")
+_COUNTER = re.compile(r"(?i)index|obs|no\.?|#")
+"""Names that a measurement may have too, as NO does."""
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
 
 
 def from_memory(source: Any) -> Data:
@@ -39,32 +41,64 @@ def from_array(array: Any) -> Data:
             f"the data must be a matrix of real numbers, not {array.dtype} of shape {array.shape}"
         )
     rows, columns = array.shape
-    names = tuple(_distinct([""] * columns))
+    names = tuple(f"V{place + 1}" for place in range(columns))
     return Data(np.array(array, float), names, pd.DataFrame(index=range(rows)), np.arange(rows), named=False)
 
 
 def from_grid(grid: Grid, decimal: str) -> Data:
-    header = grid.header or [""] * grid.cells.shape[1]
-    if not len(grid.cells):
+    if not len(grid.rows):
         raise InputError("has no rows of numbers below its first; check --sep and --skip-rows")
-    data = _assembled(header, (column.tolist() for column in grid.cells.T), decimal, bool(grid.header))
-    return replace(data, lines=grid.lines, notes=(*grid.notes, *data.notes))
+    values, faults = grid.numbers(decimal)
+    count, remarks = _without_totals(values, faults)
+    if count < len(values):
+        faults = {
+            place: {row: x for row, x in found.items() if row < count} for place, found in faults.items()
+        }
+    header = grid.header or [""] * len(grid.columns)
+    data = _assembled(
+        header, values[:count], faults, lambda places: grid.text(slice(count), places).T, bool(grid.header)
+    )
+    return replace(data, lines=grid.lines, notes=(*grid.notes, *remarks, *data.notes))
+
+
+def _without_totals(values: Floats, faults: Faults) -> tuple[int, list[str]]:
+    """The number of rows above any last ones that are called sums or means and are so, to 1%; with notes."""
+    count, words = len(values), list[str]()
+    while count > 1:
+        word = next((x[count - 1] for x in faults.values() if _TOTAL.fullmatch(x.get(count - 1, ""))), "")
+        if not word:
+            break
+        count, words = count - 1, [word, *words]
+    if not words:
+        return count, []
+    sums, sizes = np.nansum(values[:count], axis=0), np.nansum(np.abs(values[:count]), axis=0)
+    last, filled = values[count:], np.isfinite(values[:count]).sum(axis=0)
+    agree = np.minimum(np.abs(last - sums), np.abs(last * filled - sums)) <= sizes / 100
+    if 2 * agree.sum() >= np.isfinite(last).sum():
+        return count, [f"Skipped as sums or means of the rows above: {listed(words)}."]
+    return len(values), [f"Used as data, being no sums or means of the rows above: {listed(words)}."]
 
 
 def _from_frame(frame: pd.DataFrame) -> Data:
     if frame.empty:
         raise InputError("the DataFrame is empty")
     numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
-    numbers = iter(frame.iloc[:, numeric].to_numpy(float, na_value=np.nan).T)
+    values, faults = np.full(frame.shape, np.nan, order="F"), {}
+    values[:, numeric] = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan)
 
-    def column(place: int) -> Any:
-        if numeric[place]:
-            return next(numbers)
+    def text(place: int) -> list[str]:
         series = frame.iloc[:, place]
-        text = ["" if absent else str(cell) for cell, absent in zip(series, series.isna(), strict=True)]
-        return tuple(text) if isinstance(series.dtype, pd.CategoricalDtype) else text
+        cells = (str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in series)
+        return ["" if absent else cell for cell, absent in zip(cells, series.isna(), strict=True)]
 
-    data = _assembled(list(map(str, frame.columns)), map(column, range(len(numeric))), "", named=True)
+    for place in np.flatnonzero(~numeric).tolist():
+        cells = text(place)
+        if isinstance(frame.dtypes.iloc[place], pd.CategoricalDtype):
+            cells = ["level"] * len(cells)  # even where levels are numbers
+        values[:, place] = [number(cell, "") for cell in cells]
+        faults[place] = {row: cells[row] for row in np.flatnonzero(np.isnan(values[:, place])).tolist()}
+    header = list(map(str, frame.columns))
+    data = _assembled(header, values, faults, lambda places: list(map(text, places)), named=True)
     if frame.index.equals(pd.RangeIndex(len(frame))):
         return data
     name = _distinct([*data.names, *data.labels, str(frame.index.name or "row")])[-1]
@@ -72,41 +106,49 @@ def _from_frame(frame: pd.DataFrame) -> Data:
     return data
 
 
-def _assembled(header: Sequence[str], columns: Iterable[Any], decimal: str, named: bool) -> Data:
-    """Each column is an array of numbers, a list of cells to be read, or a tuple of categories."""
+def _assembled(
+    header: Sequence[str], values: Floats, faults: Faults, text: Callable[[list[int]], Any], named: bool
+) -> Data:
+    """`text` gives the columns at some places as they were written."""
     unnamed = named and _NO_NAME.fullmatch(header[0])
     names = _distinct(["row", *header[1:]] if unnamed and "row" not in header else header)
-    numbers: dict[str, Any] = {}
-    labels: dict[str, Any] = {}
-    kinds: dict[str, list[str]] = {"row names": [], "text": [], "empty": []}
-    faults: dict[str, dict[int, str]] = {}
-    for place, (name, cells) in enumerate(zip(names, columns, strict=True)):
-        values = cells if isinstance(cells, np.ndarray) else None
-        if isinstance(cells, list) and (column := numeric_column(cells, decimal)):
-            values, faults[name] = column
-        identifies = values is not None and _ROW_NAME.fullmatch(name) and _distinct_integers(values)
-        if (place == 0 and unnamed) or identifies:
-            kinds["row names"].append(name)
-            labels[name] = [f"{cell:.15g}" for cell in cells] if isinstance(cells, np.ndarray) else cells
-        elif values is not None:
-            numbers[name] = values
-        else:
-            kinds["empty" if all(map(is_missing, cells)) else "text"].append(name)
-            labels[name] = list(cells)
-    if not numbers:
+    kinds = {place: column_kind(len(values) - len(found), found.values()) for place, found in faults.items()}
+    for place, name in enumerate(names):
+        if (place == 0 and unnamed) or _numbers_rows(name, values[:, place]):
+            kinds[place] = "row names"
+    others = sorted(place for place, kind in kinds.items() if kind != "numeric")
+    if len(others) == len(names):
         problem = f"no column holds numbers ({listed(names)}); check --sep, --decimal and --skip-rows"
         raise InputError(problem)
-    notes = [f"Left out as {kind}: {listed(found)}." for kind, found in kinds.items() if found]
+    notes = [
+        f"Left out as {kind}: {listed(found)}."
+        for kind in ("row names", "text", "mostly text", "empty")
+        if (found := [names[place] for place in others if kinds[place] == kind])
+    ]
     if renamed := [new for old, new in zip(header, names, strict=True) if old and new.startswith(f"{old}.")]:
         notes.append(f"Renamed, since the name was taken: {listed(renamed)}.")
-    matrix = np.array(list(numbers.values())).T
-    rows = np.arange(len(matrix))
-    frame = pd.DataFrame(labels, index=rows)
-    return Data(matrix, tuple(numbers), frame, rows, faults=faults, notes=tuple(notes), named=named)
+    rows = np.arange(len(values))
+    labels = (
+        dict(zip((names[place] for place in others), map(list, text(others)), strict=True)) if others else {}
+    )
+    return Data(
+        np.delete(values, others, axis=1) if others else values,
+        tuple(name for name in names if name not in labels),
+        pd.DataFrame(labels, index=rows),
+        rows,
+        faults={names[place]: found for place, found in faults.items() if kinds[place] == "numeric"},
+        notes=tuple(notes),
+        named=named,
+    )
 
 
-def _distinct_integers(values: Any) -> bool:
-    return bool(np.array_equal(values, values.round()) and len(np.unique(values)) == len(values))
+def _numbers_rows(name: str, values: Floats) -> bool:
+    """Whether a column has a name for row numbers, and holds such."""
+    if _IDENTIFIER.fullmatch(name):
+        values = np.sort(values)
+    elif not _COUNTER.fullmatch(name):
+        return False
+    return bool(np.array_equal(values, values.round()) and (np.diff(values) > 0).all())
 
 
 def _distinct(header: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from spikelab import InputError, read_data
-from spikelab.fit import reading
+from spikelab.fit import grid, reading
 
 CLEAN = "a,b,c\n1.5,1200.25,-3\n2.25,980.5,4\n0.125,1.5,7\n4.0,2500.75,1\n-1.5,30.5,2\n"
 VALUES = [[1.5, 1200.25, -3], [2.25, 980.5, 4], [0.125, 1.5, 7], [4, 2500.75, 1], [-1.5, 30.5, 2]]
@@ -58,6 +58,9 @@ FORMS = {
     "text with separators": lines(HEADER + ",note", "{},\"it's; 5' end, no. {}\""),
     "names like 1_2": lines(HEADER + ",well", "{},1_{}"),
     "totals": lines("who," + HEADER, "r{1},{0}") + "Total,6.375,4713.5,11\n",
+    "totals and means": lines("id," + HEADER, "{1},{0}") + "Sum,6.375,4713.5,\nMean,1.28,943,2.2\n",
+    "a cell of two lines": lines(HEADER + ",note", '{},"one\n{},two"'),
+    "inches": lines(HEADER + ",note", '{},no. {} of 5" width'),
     "savetxt": "# " + CLEAN.replace(",", " "),
 }
 
@@ -77,6 +80,35 @@ def test_what_is_left_out_is_named(read):
         "Left out as empty: none.",
         "Renamed, since the name was taken: a.1.",
     )
+
+
+def test_a_last_row_is_not_lost_for_its_name(read):
+    data = read(lines("kind," + HEADER, "Partial,{}").replace("Partial,-1.5", "Total,-1.5"))
+    assert data.values.tolist() == VALUES and "Used as data" in data.notes[0]
+
+
+def test_whole_numbers_under_a_doubtful_name_are_data_unless_they_count_up(read):
+    assert read("NO,a\n31,1.5\n12,2\n40,3\n").names == ("NO", "a")
+    assert read("No,a\n1,1.5\n2,2\n4,3\n").names == ("a",)
+
+
+def test_labels_stay_as_written_and_a_column_with_some_numbers_is_named_so(read):
+    data = read("id,a,b\n007,1.5,ND\n002,2,ND\n010,3,0.50\n")
+    assert data.labels.to_numpy().tolist() == [["007", "ND"], ["002", "ND"], ["010", "0.50"]]
+    assert "Left out as mostly text: b." in data.notes
+
+
+@pytest.mark.parametrize("transpose", [False, True])
+def test_faults_are_placed_rightly_in_any_block(tmp_path, monkeypatch, transpose):
+    monkeypatch.setattr(grid, "BLOCK_CELLS", 1)
+    values = np.random.default_rng(0).standard_normal((30, 30))
+    frame = pd.DataFrame(values, dtype=object).add_prefix("x").add_prefix("r", axis=0)
+    for (row, column), text in {(8, 3): "NA", (12, 20): "inf", (20, 12): "<1", (21, 0): "1_2"}.items():
+        frame.iloc[row, column], values[row, column] = text, np.nan
+    (frame.T if transpose else frame).to_csv(tmp_path / "data.csv")
+    data = read_data(tmp_path / "data.csv", transpose=transpose)
+    assert np.array_equal(data.values, values, equal_nan=True)
+    assert data.faults == {"x3": {8: "NA"}, "x20": {12: "inf"}, "x12": {20: "<1"}, "x0": {21: "1_2"}}
 
 
 def test_without_a_header_no_row_is_lost(read):
@@ -144,7 +176,9 @@ def test_options_settle_what_cannot_be_told(read):
             r"row 2 \(line 3\), column 'b': the value is missing.*--missing",
         ),
         (CLEAN.replace("980.5", "n.d."), "d.csv", "row 2 .*column 'b': 'n.d.' is not a number"),
+        (CLEAN.replace("2.25", "# 2.25"), "d.csv", "'# 2.25' is not a number"),
         (CLEAN.replace("980.5", "inf"), "d.csv", "column 'b': 'inf' is not a number"),
+        (lines(HEADER + ",d", "{},{}-"), "d.csv", "column 'd': '1-' is not a number"),
         (lines(HEADER, "{}%"), "d.csv", "column 'c': '-3%' is not a number"),
         (lines("", "{}").replace("1200.25", "NA"), "d.csv", "row 1 .*column 'V2'"),
         (
@@ -162,6 +196,7 @@ def test_options_settle_what_cannot_be_told(read):
         (CLEAN.replace(",", ":"), "d.csv", "no column holds numbers.*--sep"),
         ("a,é\n1,2\n".encode("cp1252"), "d.csv", "--encoding: .*not UTF-8"),
         (CLEAN.replace("980.5", '"980.5'), "d.csv", "quote left open"),
+        ("a,b\n" + "1,x\n" * 30 + '2,"y\n3,z\n4,"w\n5,v\n6,u\n', "d.csv", "quote left open"),
         ("a;b\n1.234;5\n980;7\n", "d.csv", "--decimal: .*1.234 could mark decimals or thousands"),
         ("x\n1,5\n2,5\n3,25\n", "d.csv", "line 1 has 1 cell"),
         ("7157,672,1956\n1.5,2.5,0.1\n0.3,0.2,4.5\n", "d.csv", "--header"),
