@@ -34,7 +34,8 @@ def abess_variance(rows: Floats, k: int) -> float:
     from abess.decomposition import SparsePCA
 
     n, p = rows.shape
-    vector = SparsePCA(support_size=k).fit(Sigma=np.cov(rows.T) + 1e-8 * np.eye(p), n=n).coef_.ravel()
+    given = {"X": rows} if n > p else {"Sigma": np.cov(rows.T) + 1e-8 * np.eye(p), "n": n}
+    vector = SparsePCA(support_size=k).fit(**given).coef_.ravel()
     assert np.count_nonzero(vector) == k
     return float((rows @ vector).var(ddof=1) / (vector @ vector))
 
@@ -63,12 +64,14 @@ def sparse_pca(folder: Path | None = None) -> Iterator[Figure]:
     name, rows = table(folder, "colon", 62, 2000)
     rows = (rows - rows.mean(axis=0)) / rows.std(axis=0, ddof=1)
     abess_variance(rows[:, :20], 2)  # imports are nobody's time
-    for k in (10, 50):
+    cases = [(f"{name}, scaled", rows, k) for k in (10, 50)]
+    cases += [(*table(None, "", n, p), 10) for n, p in ((500, 100), (2000, 1000))]
+    for name, rows, k in cases:
         fit = partial(spikelab.fit_sparse_pca, rows, k, permutations=0, resamples=0)
-        ours, theirs = fit().components[0].variance, []
-        their_time = seconds(lambda k=k, theirs=theirs: theirs.append(abess_variance(rows, k)))
-        yield faster(f"Sparse PCA of {name}, scaled, k = {k}", seconds(fit, 3), their_time, "abess")
-        yield Figure("", f"variance {ours:.4f}", f"abess: {theirs[0]:.4f}")
+        other = partial(abess_variance, rows, k)
+        ours, theirs = fit().components[0].variance, other()
+        yield faster(f"Sparse PCA of {name}, k = {k}", seconds(fit, 3), seconds(other), "abess")
+        yield Figure("", f"variance {ours:.4f}", f"abess: {theirs:.4f}")
 
 
 def pcr(folder: Path | None = None, schemes: tuple[str | int, ...] = (10, "loo")) -> Iterator[Figure]:

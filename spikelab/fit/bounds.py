@@ -28,6 +28,8 @@ class Bounds:
     def __init__(self, covariance: Explicit, largest_k: int, choice: str, progress: Progress) -> None:
         self.covariance, self.largest_k, self.progress = covariance, largest_k, progress
         self.methods = {"spectrum": self.by_spectrum, "rows": self.by_rows}
+        if isinstance(covariance, MatrixCovariance):  # with S at hand, rows cost p² and the spectrum p³
+            self.methods = dict(reversed(self.methods.items()))
         if choice == "sdp" or (choice == "auto" and covariance.p <= SDP_SIZE):
             check_sdp(covariance.p, "admm", "--bound")
             self.methods["sdp"] = self.by_sdp
@@ -38,7 +40,7 @@ class Bounds:
         for name, method in self.methods.items():
             if (bound := method(k)) < np.inf:
                 found[name] = bound * (1 + ROUNDING)
-            if bound <= reached * (1 + MET / 2):
+            if bound * (1 + ROUNDING) <= reached * (1 + MET):
                 break
         return found
 

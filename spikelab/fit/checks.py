@@ -9,10 +9,11 @@ import numpy as np
 from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
-from spikelab.fit.covariances import of_rows
+from spikelab.fit.covariances import of_factor
 from spikelab.fit.procedure import Found, Procedure
 from spikelab.fit.settings import Progress
-from spikelab.fit.standard import Standard
+from spikelab.fit.standard import EPSILON
+from spikelab.spiked.estimators.seeded import scouted_groups
 from spikelab.trial import Draw, Floats, Indices
 
 THREADED_CELLS = 100_000
@@ -21,6 +22,11 @@ MOST_THREADS, THREAD_BYTES = 8, 1e9
 """The bytes are what all threads together may hold, at about six copies of the data each."""
 ROTATED_ROWS = 100
 """From this many rows per column, columns are rotated, which is far quicker than shuffling them."""
+PERMUTED_WIDTH, PERMUTED_WORK, RESAMPLED_WORK = 150, 2e7, 2.5e8
+"""Limits on the supports that `seeded` keeps in a check, and on their number times the cost of each."""
+LARGE_CELLS, LARGE_SCOUTING = 1_000_000, 1.5e10
+REPEATED_SDP_SIZE = 100
+"""Above this p the checks would take `sdp` hours, so they run only when their numbers are given."""
 
 T = TypeVar("T")
 
@@ -43,12 +49,14 @@ class Stability:
     """For each variable, the share of resamples that chose it."""
     shared: Indices
     """For each resample, how many of the fit's variables it chose."""
+    lighter: bool
+    """Whether the resamples were searched less widely than the data."""
 
 
 @dataclass(frozen=True, eq=False)
 class Checks:
-    deviations: Floats
-    """The rows that were fitted: centred, and perhaps scaled."""
+    factor: Floats
+    """The rows that were fitted: centred, perhaps scaled, and over √(n − 1)."""
     scale: bool
     procedure: Procedure
     k: int
@@ -56,16 +64,26 @@ class Checks:
     workers: int
     progress: Progress
 
+    def usual_numbers(self) -> tuple[int, int]:
+        """Of permutations and resamples."""
+        (n, p), name = self.factor.shape, self.procedure.estimator.name
+        if name == "sdp" and p > REPEATED_SDP_SIZE:
+            return 0, 0
+        if name == "seeded" and p > n and n * p**2 / scouted_groups(p, self.k) > LARGE_SCOUTING:
+            return 39, 25
+        return (99, 50) if n * p > LARGE_CELLS else (199, 100)
+
     def significance(self, permutations: int) -> Significance:
-        n, p = self.deviations.shape
+        n, p = self.factor.shape
         rotated = n >= ROTATED_ROWS * p
+        procedure = self.procedure.narrowed(p, min(PERMUTED_WIDTH, PERMUTED_WORK / (min(n, p) * p)))
 
         def statistic(rows: Floats, rng: Generator) -> float:
-            return self.procedure.component(of_rows(rows, self.procedure.is_plugin), self.k, rng).variance
+            return procedure.component(of_factor(rows, n, procedure.is_plugin), self.k, rng).variance
 
         # One shuffle of whole rows, so that no rotation lines up rows that are alike for being close.
         rng = Draw(self.seed, 0).stream("observed")
-        columns = np.ascontiguousarray(self.deviations[rng.permutation(n)].T)
+        columns = np.ascontiguousarray(self.factor[rng.permutation(n)].T)
 
         def permuted(rng: Generator) -> float:
             if rotated:
@@ -77,14 +95,14 @@ class Checks:
 
     def stability(self, fit: Sequence[Found], resamples: int) -> list[Stability]:
         """For each component. A resample's components are paired with the fit's: their order may swap."""
-        n, p = self.deviations.shape
-        rows, vectors = np.ascontiguousarray(self.deviations), np.array([found.vector for found in fit])
+        n, p = self.factor.shape
+        rows, vectors = np.ascontiguousarray(self.factor), np.array([found.vector for found in fit])
+        # A support costs a product with the rows and some passes over the result; little once S is formed.
+        procedure = self.procedure.narrowed(p, RESAMPLED_WORK / (p * (50 + n * (p > n))))
 
         def resampled(rng: Generator) -> dict[int, Indices]:
-            deviations = Standard.applied_to(rows[rng.integers(n, size=n)], self.scale)[0]
-            again = self.procedure.components(
-                of_rows(deviations, self.procedure.is_plugin), self.k, len(fit), rng
-            )
+            factor = _resample(rows, rng.integers(0, n, (n,)), self.scale, merge=not procedure.is_plugin)
+            again = procedure.components(of_factor(factor, n, procedure.is_plugin), self.k, len(fit), rng)
             if len(fit) == 1 or not again:
                 return dict(enumerate(found.support for found, _ in again))
             from scipy.optimize import linear_sum_assignment
@@ -98,12 +116,13 @@ class Checks:
             for place, support in supports.items():
                 counts[place, support] += 1
                 shared[place, resample] = np.isin(support, fit[place].support).sum()
-        return list(map(Stability, counts / resamples, shared))
+        lighter = procedure.options != self.procedure.options
+        return [Stability(*each, lighter) for each in zip(counts / resamples, shared, strict=True)]
 
     def _repeat(self, work: Callable[[Generator], T], count: int, stage: str) -> list[T]:
         """Each repetition has its own stream, so the results do not depend on the number of threads."""
-        threads = min(self.workers, MOST_THREADS, int(THREAD_BYTES // (6 * self.deviations.nbytes)))
-        alone = threads < 2 or self.deviations.size < THREADED_CELLS or self.procedure.is_plugin
+        threads = min(self.workers, MOST_THREADS, int(THREAD_BYTES // (6 * self.factor.nbytes)))
+        alone = threads < 2 or self.factor.size < THREADED_CELLS or self.procedure.is_plugin
         pool, results = ThreadPoolExecutor(max(threads, 1), "spikelab-fit"), list[T]()
         streams = (Draw(self.seed, number).stream(stage) for number in range(count))
         try:
@@ -115,3 +134,17 @@ class Checks:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
         return results
+
+
+def _resample(rows: Floats, drawn: Indices, scale: bool, merge: bool) -> Floats:
+    """The factor of the drawn rows, centred and scaled anew. Merging repeats saves a third of them."""
+    drawn, repeats = np.unique(drawn, return_counts=True) if merge else (drawn, np.ones(len(drawn), np.intp))
+    factor, origin = rows[drawn], rows[drawn[0]]
+    factor -= origin  # a constant column is then exactly 0
+    factor -= repeats / repeats.sum() @ factor
+    factor *= np.sqrt(repeats)[:, None]
+    if scale:
+        lengths = np.sqrt(np.einsum("ij,ij->j", factor, factor))
+        varying = lengths > 4 * EPSILON * np.sqrt(len(rows)) * np.abs(origin)
+        factor *= np.divide(1, lengths, out=np.zeros_like(lengths), where=varying)
+    return factor

@@ -28,11 +28,11 @@ class RowCovariance(FactorCovariance):
         return super().leading()
 
 
-def of_rows(deviations: Floats, keep_rows: bool) -> Explicit:
-    n, p = deviations.shape
-    if p <= n and not keep_rows:
-        return MatrixCovariance(deviations.T @ deviations / (n - 1), n)
-    return RowCovariance(deviations / np.sqrt(n - 1), n)
+def of_factor(factor: Floats, n: int, keep_rows: bool) -> Explicit:
+    """S = FᵀF, where F stands for n rows."""
+    if factor.shape[1] <= len(factor) and not keep_rows:
+        return MatrixCovariance(factor.T @ factor, n)
+    return RowCovariance(factor, n)
 
 
 def deflated(covariance: Explicit, vector: Floats) -> Explicit:

@@ -29,8 +29,6 @@ TIE = 1e-9
 """Numbers this close, relative to their size, differ only by rounding."""
 BYTES_PER_ENTRY = 32
 """Of the k×k matrix on a support, with its copies."""
-CHECK_WIDTH, CHECK_ENTRIES = 150, 20_000_000
-"""In the checks `seeded` keeps this many supports, and fewer where supports times cells would pass that."""
 
 Options = Mapping[str, Any] | list[str] | tuple[str, ...]
 
@@ -96,12 +94,11 @@ class Procedure:
         except InputError as error:
             raise InputError(error.problem, "--estimator") from None
 
-    def for_checks(self, n: int, p: int) -> "Procedure":
-        """What is repeated hundreds of times: `seeded` is lighter, unless its effort was set."""
-        if self.estimator.name != "seeded":
+    def narrowed(self, p: int, width: float) -> "Procedure":
+        """`seeded` keeping no more than this many supports, unless its effort was set."""
+        if self.estimator.name != "seeded" or width >= beam_width(p, 1):
             return self
-        width = min(CHECK_WIDTH, CHECK_ENTRIES / (min(n, p) * p))
-        return replace(self, options={"effort": min(1, width / beam_width(p, 1)), **self.options})
+        return replace(self, options={"effort": width / beam_width(p, 1), **self.options})
 
     def component(self, covariance: Explicit, k: int, rng: Generator) -> Found:
         """The estimator's support, with loadings refitted on it and the largest of them positive."""
@@ -116,16 +113,14 @@ class Procedure:
         self, covariance: Explicit, k: int, count: int, rng: Generator
     ) -> list[tuple[Found, Explicit]]:
         """Up to `count` components, each with the covariance that it was found in, while variance is left."""
-        deviations = np.sqrt(covariance.diagonal())
+        floors = TIE / 100 * covariance.diagonal()
         found: list[tuple[Found, Explicit]] = []
         while len(found) < count:
             covariance = deflated(covariance, found[-1][0].vector) if found else covariance
-            if not (covariance.diagonal() > TIE / 100 * deviations**2).any():
+            if not (covariance.diagonal() > floors).any():
                 break
             component = self.component(covariance, k, rng)
-            if component.variance <= TIE / 100 * (component.vector * deviations) @ (
-                component.vector * deviations
-            ):
+            if component.variance <= floors @ component.vector**2:
                 break
             found.append((component, covariance))
         return found
@@ -133,13 +128,13 @@ class Procedure:
     def _estimate(self, covariance: Explicit, k: int, rng: Generator) -> Estimate:
         function = self.estimator.function
         if function is None:
-            return ESTIMATORS[self.estimator.name](covariance, k, rng, **self.options)
+            scout = {"scout": True} if self.estimator.name == "seeded" else {}
+            return ESTIMATORS[self.estimator.name](covariance, k, rng, **self.options, **scout)
         named = inspect.signature(function).parameters
         sizes = {"k": k, "n": covariance.n, "p": covariance.p}
         told = {name: sizes[name] for name in sizes if name in named}
-        shown: Any = _Shown(covariance)
         try:
-            return call_plugin(function, {**told, **self.options}, shown, k, rng)
+            return call_plugin(function, {**told, **self.options}, _Shown(covariance), k, rng)
         except (InputError, MemoryError):
             raise
         except (Exception, SystemExit) as error:
@@ -151,7 +146,10 @@ class _Shown:
 
     def __init__(self, covariance: Explicit) -> None:
         self._covariance, self.clock = covariance, Clock()
-        self.n, self.p, self.submatrix = covariance.n, covariance.p, covariance.submatrix
+        self.n, self.p = covariance.n, covariance.p
+
+    def submatrix(self, indices: Indices) -> Floats:
+        return self._covariance.submatrix(indices)
 
     def dense(self) -> Floats:
         return self._covariance.dense().copy()

@@ -54,11 +54,11 @@ SPARSE_PCA = _declared(
         default="auto", choices=("auto", "cheap", "sdp"),
     ),
     Parameter(
-        "permutations", "count", "For the p-value; 0 skips it. Default: 199, or 99 for large data.",
+        "permutations", "count", "For the p-value; 0 skips it. Default: 199, fewer for large data.",
         low=0, high=10**6,
     ),
     Parameter(
-        "resamples", "count", "For selection frequencies; 0 skips them. Default: 100, or 50 for large data.",
+        "resamples", "count", "For selection frequencies; 0 skips them. Default: 100, fewer for large data.",
         low=0, high=10**6,
     ),
 )  # fmt: skip

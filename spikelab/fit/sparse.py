@@ -25,9 +25,6 @@ from spikelab.study.sweeps import sweep
 from spikelab.text import counted
 from spikelab.trial import Draw
 
-LARGE_CELLS = 1_000_000
-REPEATED_SDP_SIZE = 100
-"""Above this p the checks would take `sdp` hours, so they run only when their numbers are given."""
 MOST_SIZES = 1000
 
 
@@ -66,8 +63,9 @@ def fit_sparse_pca(
         standard = None
     else:
         table = _rows(as_data(data).excluding(exclude).complete(missing), checked(SPARSE_PCA, "log", log))
-        deviations, standard = Standard.applied_to(filled(table.values), scale)
-        matrix = covariances.of_rows(deviations, procedure.is_plugin)
+        factor, standard = Standard.applied_to(filled(table.values), scale)
+        factor /= np.sqrt(len(factor) - 1)
+        matrix = covariances.of_factor(factor, len(factor), procedure.is_plugin)
     sizes = _sizes(k, matrix)
     for size in sizes:
         procedure.admit(matrix, size)
@@ -90,13 +88,10 @@ def fit_sparse_pca(
     if standard is None:
         return fit
 
-    n, p = deviations.shape
-    usual = (99, 50) if n * p > LARGE_CELLS else (199, 100)
-    if procedure.estimator.name == "sdp" and p > REPEATED_SDP_SIZE:
-        usual = (0, 0)
+    checks = Checks(factor, scale, procedure, sizes[-1], seed, workers, progress)
+    usual = checks.usual_numbers()
     permutations = usual[0] if permutations is None else permutations
     resamples = usual[1] if resamples is None else resamples
-    checks = Checks(deviations, scale, procedure.for_checks(n, p), sizes[-1], seed, workers, progress)
     return replace(
         fit,
         significance=checks.significance(permutations) if permutations else None,

@@ -192,6 +192,8 @@ class SparseFit(Fit):
             lines.append(
                 f"  {verdict}: p = {p_value:.3g} against independent columns ({copies:,} permutations)."
             )
+            if p_value > LEVEL and self.significance.observed < 0.99 * component.variance:
+                lines.append("  The test's lighter search missed this component; --set effort=1 evens that.")
         if self.stability:
             shared = self.stability[place].shared
             verdict = "Stable" if shared.mean() >= STABLE_SHARE * self.k else "Unstable"
@@ -200,6 +202,10 @@ class SparseFit(Fit):
                 f"  {verdict}: {len(shared):,} resamples share on average {shared.mean():.1f} of its "
                 f"{counted(self.k, 'variable')}{none}."
             )
+            if self.stability[place].lighter and verdict == "Unstable":
+                lines.append(
+                    "  Resamples were searched less widely than the data; --set effort=1 evens that."
+                )
         return lines
 
     def _entry(self, component: Component) -> dict[str, Any]:

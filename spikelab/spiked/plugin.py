@@ -1,18 +1,33 @@
 """A user's own estimator: what it is shown, and how its answer is read."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.random import Generator
 
+from spikelab.spiked.clock import Clock
+from spikelab.spiked.covariance import MatrixCovariance
 from spikelab.spiked.estimators.estimate import Estimate, from_direction, from_support
-from spikelab.spiked.model import SpikedCovariance
 from spikelab.trial import Floats, Indices
 
+
+class Source(Protocol):
+    """Where a sample comes from. `dense` and `data` return new arrays."""
+
+    n: int | None
+    p: int
+    clock: Clock
+
+    def submatrix(self, indices: Indices) -> Floats: ...
+    def dense(self) -> Floats: ...
+    def data(self) -> Floats: ...
+
+
 # Sources hold the truth, so a sample keeps no reference to its own.
-_sources: "dict[Sample, SpikedCovariance]" = {}
+_sources: "dict[Sample, Source]" = {}
 
 
 class Sample:
@@ -36,20 +51,25 @@ class Sample:
 def call_plugin(
     function: Callable[..., Any],
     arguments: Mapping[str, Any],
-    covariance: SpikedCovariance,
+    source: Source,
     k: int,
     rng: Generator,
 ) -> Estimate:
-    sample = Sample(covariance.n, covariance.p, rng)
-    _sources[sample] = covariance
+    sample = Sample(source.n, source.p, rng)
+    _sources[sample] = source
     try:
-        answer = _numbers(function(sample, **arguments), covariance.p, k)
+        answer = _numbers(function(sample, **arguments), source.p, k)
     finally:
         del _sources[sample]
-    support = _support(answer, covariance.p, k)
-    if support is not None:
-        return from_support(covariance, support)
-    return from_direction(_direction(answer), k)
+    support = _support(answer, source.p, k)
+    if support is None:
+        return from_direction(_direction(answer), k)
+    block, vector = (
+        from_support(MatrixCovariance(source.submatrix(support)), np.arange(k)),
+        np.zeros(source.p),
+    )
+    vector[support] = block.vector
+    return replace(block, vector=vector, support=support)
 
 
 def _numbers(answer: Any, p: int, k: int) -> Any:

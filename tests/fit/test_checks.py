@@ -29,14 +29,14 @@ def test_the_observed_statistic_comes_from_the_procedure_of_the_copies(monkeypat
 
     efforts = []
 
-    def recorded(covariance, k, rng, effort=1.0):
+    def recorded(covariance, k, rng, effort=1.0, **others):
         efforts.append(effort)
-        return seeded.seeded(covariance, k, rng, effort)
+        return seeded.seeded(covariance, k, rng, effort, **others)
 
     monkeypatch.setitem(ESTIMATORS, "seeded", recorded)
-    unchecked(spiked(20, 300), 4, permutations=3, bound="cheap")
-    fit, *test = efforts
-    assert fit == 1 and len(test) == 4 and len(set(test)) == 1 and test[0] < 1
+    unchecked(spiked(20, 300), 4, permutations=3, resamples=1, bound="cheap")
+    fit, *test, resample = efforts
+    assert fit == resample == 1 and len(test) == 4 and len(set(test)) == 1 and test[0] < 1
 
 
 @pytest.mark.parametrize("n", [60, 1500])
@@ -45,6 +45,26 @@ def test_a_spike_is_significant_and_stable_even_in_sorted_rows(n):
     assert fit.p_value == 1 / 20
     assert fit.stability[0].frequencies.tolist() == [1] * 4 + [0] * 8
     assert "More than noise" in str(fit) and "Stable" in str(fit)
+
+
+def test_a_few_linked_columns_among_many_scaled_ones_are_found_by_fit_and_checks(monkeypatch):
+    """The variances tie, and the component is too small to show in the first principal component."""
+    monkeypatch.setattr(checks, "RESAMPLED_WORK", 1)
+    rng = np.random.default_rng(1)
+    rows, support = rng.standard_normal((40, 3000)), [7, 1100, 1900, 2500, 2990]
+    rows[:, support] += 4 * rng.standard_normal((40, 1))
+    lightest = unchecked(rows, 5, scale=True, options={"effort": 0.01}, permutations=19, bound="cheap")
+    assert sorted(lightest.components[0].support) == support and lightest.p_value == 1 / 20
+    stability = unchecked(rows, 5, scale=True, resamples=5).stability[0]
+    assert stability.lighter and stability.shared.tolist() == [5] * 5
+
+
+@pytest.mark.parametrize("scale", [False, True])
+@pytest.mark.parametrize("merge", [False, True])
+def test_a_resample_has_the_covariance_of_the_drawn_rows(scale, merge):
+    rows, drawn = spiked(8, 5).to_numpy(), np.array([3, 3, 0, 7, 3, 5, 0, 1])
+    factor = checks._resample(rows / np.sqrt(7), drawn, scale, merge)
+    assert factor.T @ factor == pytest.approx((np.corrcoef if scale else np.cov)(rows[drawn].T))
 
 
 def test_noise_is_called_noise_and_unstable():

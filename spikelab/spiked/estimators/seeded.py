@@ -8,25 +8,33 @@ import numpy as np
 from numpy.random import Generator
 
 from spikelab.spiked import eigen
-from spikelab.spiked.covariance import Covariance, Explicit
+from spikelab.spiked.covariance import Covariance, Explicit, FactorCovariance
 from spikelab.spiked.estimators.estimate import Estimate, from_support, largest
 from spikelab.spiked.estimators.pool import Pool
 from spikelab.spiked.estimators.spectral import dt, pca
 from spikelab.spiked.sizes import beam_width
+from spikelab.trial import Floats
 
 BEAM_DEPTH = 12
 """Supports grow by one coordinate at a time up to this size, and by doubling beyond it."""
 SWAPPED = 8
 """A swap replaces one of this many smallest entries."""
 MAX_ROUNDS = 50
+SCOUTED_GROUP, SCOUTED_ROWS = 1000, 256
 
 
 def seeded(
-    covariance: Covariance, k: int, rng: Generator, effort: float = 1.0, flat: bool = False
+    covariance: Covariance,
+    k: int,
+    rng: Generator,
+    effort: float = 1.0,
+    flat: bool = False,
+    scout: bool = False,
 ) -> Estimate:
     """Beam search, truncated power steps, then swaps. The result depends on no random numbers.
 
     With `flat`, the finalists are judged by vectors with entries ±1/√k: the likelihood of a flat spike.
+    `scout` is for data, where variances need not tell which variables to start from: scaled, they all tie.
     """
     by_variance = dt(covariance, k, rng)
     if k in (1, covariance.p):
@@ -36,7 +44,8 @@ def seeded(
     finalists = int(np.clip(min(width // 16, 4000 * effort / k**2), 2, 1000))
 
     variances = search.diagonal()
-    singles = largest(variances, min(width, covariance.p))
+    promise = variances + _strongest_links(search, k) if scout and width < covariance.p else variances
+    singles = largest(promise, min(width, covariance.p))
     seeds = Pool(singles[:, None], np.ones((len(singles), 1)), variances[singles]).best(width)
     beam = seeds
     while beam.size < min(k, BEAM_DEPTH):
@@ -56,6 +65,28 @@ def seeded(
         return from_support(covariance, np.sort(signs.rescored(search).best(1).supports[0]), converged)
     found = from_support(covariance, np.sort(pool.supports[0]), converged)
     return max(found, by_variance, key=lambda estimate: estimate.extras["objective"])
+
+
+def scouted_groups(p: int, k: int) -> int:
+    """So few that a component's k variables must meet in them. Scouting reads p² / groups entries of S."""
+    return max(1, min((k + 1) // 2, p // SCOUTED_GROUP))
+
+
+def _strongest_links(search: Explicit, k: int) -> Floats:
+    """For each variable, its largest covariance in size with another of its group."""
+    groups = [search]
+    if isinstance(search, FactorCovariance):
+        parts = np.array_split(search.columns, scouted_groups(search.p, k))
+        groups = [FactorCovariance(part.T, search.n) for part in parts]
+    found = [np.zeros(group.p) for group in groups]
+    for group, links in zip(groups, found, strict=True):
+        for start in range(0, group.p, SCOUTED_ROWS):
+            stop = start + SCOUTED_ROWS
+            strip = np.abs(group.strip(start, stop))
+            np.fill_diagonal(strip, 0)
+            links[start:] = np.maximum(links[start:], strip.max(axis=0))
+            links[start:stop] = np.maximum(links[start:stop], strip.max(axis=1))
+    return np.concatenate(found)
 
 
 def _halved(search: Explicit, pool: Pool, finalists: int) -> Pool:
