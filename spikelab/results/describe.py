@@ -128,7 +128,7 @@ class Plotter:
             legend.append(label)
         notes = list(self._drawn.notes)
         if any(curve.doubtful is not None and curve.doubtful.any() for curve in curves):
-            notes.append("Marked points have heavy tails: the median, or too narrow an interval.")
+            notes.append("Heavy tails: the point is the median, or its interval is too narrow.")
         marks = tuple(mark for mark in self._drawn.marks if self._x_axis.low <= mark.x <= self._x_axis.high)
         y = _metric_axis(
             self._metrics, [curve.y for curve in curves], self._settings.y_log, self._settings.y_range
@@ -188,11 +188,14 @@ def _metric_axis(
 
 
 def overlay(front: LinePlot, back: LinePlot, front_name: str, back_name: str) -> LinePlot:
-    """Two runs in one plot."""
+    """Two runs in one plot. Where the one behind shows another slice, its name says which."""
     if (front.x.label, front.y.label) != (back.x.label, back.y.label):
         axes = [f"{each.y.label} against {each.x.label}" for each in (front, back)]
         raise InputError(f"the runs cannot share a plot: one shows {axes[0]}, the other {axes[1]}")
 
+    for axis, each in back.slices.items():
+        if axis not in front.slices or front.slices[axis].chosen != each.chosen:
+            back_name = f"{axis}={shown(each.chosen)}, {back_name}"
     legend = [
         f"{label} ({name})"
         for plot, name in ((front, front_name), (back, back_name))

@@ -58,7 +58,7 @@ class Mark:
     x: float
     y: float | None = None
     series: str = ""
-    """Such as `kappa=1`, where the series have it in different places."""
+    """Such as `kappa=1`, unless all series have it in one place."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,12 @@ class LinePlot:
 
     def without(self, hidden: Collection[str]) -> "LinePlot":
         """The others keep their colours."""
-        return replace(self, curves=tuple(c for c in self.curves if self.legend[c.group] not in hidden))
+        curves = tuple(curve for curve in self.curves if self.legend[curve.group] not in hidden)
+        return replace(self, curves=curves, marks=tuple(m for m in self.marks if m.series not in hidden))
+
+    def owner(self, mark: Mark) -> int | None:
+        """The group whose colour a mark takes."""
+        return self.legend.index(mark.series) if mark.series in self.legend else None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A study's thresholds, optima and bounds."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -83,34 +82,38 @@ def drawn(
     metrics: Sequence[str],
     series_axes: Sequence[str],
 ) -> Drawn:
-    """A landmark with a place along x becomes a mark; else a level of a plotted metric becomes a curve."""
+    """A landmark with a place along x becomes a mark; else a level of a plotted metric becomes a curve.
+
+    A mark is a point if some landmark gives a plotted metric at its place, as `risk_star` at `alpha_star`.
+    """
     source = Landmarks(study)
     expression = parse("0" if x_text in study.columns and not x_text.isidentifier() else x_text)
     cells = rows[list(study.columns)].astype(object)
-    marks: dict[tuple[Any, ...], Mark] = {}
+    marks: dict[str, dict[str, Mark]] = {}  # by name, then series
     levels: dict[str, dict[float, float]] = {}
     offered: dict[str, None] = {}
+    every_series = set()
     for position, point in zip(x.tolist(), cells.where(cells.notna(), None).to_dict("records"), strict=True):
-        tags = [f"{axis}={shown(point[axis])}" for axis in series_axes if point[axis] is not None]
-        for landmark in source.at(point):
+        series = " ".join(f"{axis}={shown(point[axis])}" for axis in series_axes if point[axis] is not None)
+        every_series.add(series)
+        here = source.at(point)
+        for landmark in here:
             offered[landmark.name] = None
             if landmark.name not in names:
                 continue
-            level = landmark.value if landmark.metric in metrics else None
             if landmark.at.keys() & set(expression.names):
-                if (key := (landmark.name, *tags)) not in marks:
-                    place = float(expression.over({**point, **landmark.at}))
-                    marks[key] = Mark(landmark.name, float(f"{place:.12g}"), level)
-            elif level is not None and np.isfinite(position):
-                levels.setdefault(" ".join([landmark.name, *tags]), {})[position] = level
-    distinct = {mark: key for key, mark in marks.items()}
-    namesakes = Counter(mark.label for mark in distinct)
-    found = Drawn(
-        [
-            replace(mark, series=" ".join(key[1:])) if namesakes[mark.label] > 1 else mark
-            for mark, key in distinct.items()
-        ]
-    )
+                if series not in marks.setdefault(landmark.name, {}):
+                    place = float(f"{float(expression.over({**point, **landmark.at})):.12g}")
+                    alike = (each for each in (landmark, *here) if each.at == landmark.at)
+                    level = next((each.value for each in alike if each.metric in metrics), None)
+                    marks[landmark.name][series] = Mark(landmark.name, place, level)
+            elif landmark.metric in metrics and np.isfinite(position):
+                levels.setdefault(f"{landmark.name} {series}".strip(), {})[position] = landmark.value
+    found = Drawn()
+    for by_series in marks.values():
+        distinct = set(by_series.values())
+        common = len(distinct) == 1 and by_series.keys() == every_series
+        found.marks += distinct if common else [replace(m, series=name) for name, m in by_series.items()]
     for label, curve in levels.items():
         xs, ys = np.array(sorted(curve.items())).T
         found.bounds[label] = Curve(0, "bound", xs, ys, rows=np.zeros(0, dtype=np.intp))

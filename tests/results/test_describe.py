@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import spikelab
 from spikelab.errors import InputError
 from spikelab.results.describe import Plotter, overlay
+from spikelab.results.figure import Slice
 from spikelab.results.landmarks import regimes
 from spikelab.results.table import Layout
 from tests.support import REGRESSION, run, study
@@ -82,7 +85,23 @@ def test_landmarks_are_marked_for_each_series_along_an_expression():
     figure = in_theory(*settings, text=REGRESSION)
     expected = spikelab.landmarks(study(*settings, text=REGRESSION)).query("name == 'alpha_star'")["value"]
     assert [mark.x for mark in figure.marks] == pytest.approx(expected.tolist())
+    risks = spikelab.landmarks(study(*settings, text=REGRESSION)).query("name == 'risk_star'")["value"]
+    assert [mark.y for mark in figure.marks] == risks.tolist()
+    assert [mark.series for mark in figure.without({"kappa=1"}).marks] == ["kappa=2"]
     assert tuple(mark.series for mark in figure.marks) == figure.legend and "nonesuch" in figure.notes[0]
+
+
+def test_a_landmark_that_only_some_series_share_is_marked_for_each_of_them():
+    figure = in_theory(
+        "n=100,400", "beta=1,2", "k=2,30", "estimators=dt", "plot.x=k", "plot.landmarks=k_covariance"
+    )
+    assert sorted(mark.series for mark in figure.marks) == sorted(figure.legend)
+
+
+def test_an_overlay_of_another_slice_says_so():
+    front, back = (replace(in_theory("estimators=dt"), slices={"n": Slice((n, 9), n)}) for n in (5, 7))
+    assert overlay(front, back, "a", "b").legend == ("dt (a)", "dt (n=7, b)")
+    assert overlay(front, front, "a", "b").legend == ("dt (a)", "dt (b)")
 
 
 def test_a_bound_is_a_curve_of_its_metric():

@@ -1,5 +1,6 @@
 """A grid of terminal cells, and the lines of text that go around a plot."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -15,6 +16,7 @@ from spikelab.results.figure import Figure
 from spikelab.results.render.look import Look
 
 PLAIN, BOLD = Style(), Style(bold=True)
+_LAST_NUMBER = re.compile(r"-?\d[\d.e+-]*$")
 Target = tuple[Literal["series", "slice"], str]
 
 
@@ -68,8 +70,11 @@ class Canvas:
         return free
 
     def cropped(self, text: str, width: int) -> str:
+        """A number is left out whole, since a part of it reads as another number."""
         text, dots = self.look.fitted(text), self.look.pick("…", "..")
-        return text if cell_len(text) <= width else set_cell_size(text, max(width - len(dots), 0)) + dots
+        if cell_len(text) <= width:
+            return text
+        return _LAST_NUMBER.sub("", set_cell_size(text, max(width - len(dots), 0))) + dots
 
     def heading(self, label: str, title: str) -> int:
         """The y axis's label and the title, on one row if they fit or rows are few. Returns the rows."""
@@ -85,24 +90,27 @@ class Canvas:
     def footing(self, figure: Figure, legend: Sequence[Item]) -> int:
         """The legend, slices and, with room, notes, on the lowest rows. Returns how many rows they take."""
         look = self.look
-        items = list(legend)
+        slices = []
         for name, each in figure.slices.items():
             place = f" ({each.values.index(each.chosen) + 1} of {len(each.values)})"
             pieces = [(look.fitted(f"{name} = {shown(each.chosen)}"), BOLD), (place, look.muted)]
-            items.append(Item(pieces, ("slice", name)))
-        lines = list(_flowed(items, self.width))
+            slices.append(Item(pieces, ("slice", name)))
+        lines, most = list(_flowed([*legend, *slices], self.width)), 2 * self.height // 5
+        if len(lines) > most:  # without its slices, the plot would pass for the whole study
+            lines = list(_flowed([*slices, *legend], self.width))
         for note in figure.notes:
             wrapped = textwrap.wrap(look.fitted(note), self.width)
             if len(lines) + len(wrapped) <= self.height // 4 - 1:
                 lines += [[Item([(line, look.muted)])] for line in wrapped]
-        lines = lines[: 2 * self.height // 5]
+        lines = lines[:most]
         for row, line in enumerate(lines, self.height - len(lines)):
             column = 0
             for item in line:
                 if item.target:
                     self.targets |= {(column + step, row): item.target for step in range(item.width)}
                 for text, style in item.pieces:
-                    self.put(column, row, text, style)
+                    cut = column + cell_len(text.rstrip()) > self.width
+                    self.put(column, row, self.cropped(text, self.width - column) if cut else text, style)
                     column += cell_len(text)
                 column += 2
         return len(lines)

@@ -14,7 +14,7 @@ from spikelab.results.render.scale import number, scale
 from spikelab.trial import Floats
 
 _NARROWEST = 10
-_CURSOR = Style(color="#ffffff", bgcolor="#000000", bold=True)
+_CURSOR = Style(color="#000000", bgcolor="#ffffff", bold=True, reverse=True)
 
 
 def value_label(axis: Axis, value: float) -> str:
@@ -27,8 +27,8 @@ def paint_heat_map(canvas: Canvas, plot: HeatMap, view: View) -> None:
     cursor = view.cursor and (min(view.cursor[0], len(xs) - 1), min(view.cursor[1], len(ys) - 1))
     top = canvas.heading(plot.y.label, plot.title)
     below = canvas.footing(plot, [*_readings(canvas, plot, panels, cursor), _color_scale(canvas, plot.color)])
-    y_labels = [canvas.cropped(value_label(plot.y, value), 8) for value in ys]
-    x_labels = [canvas.cropped(value_label(plot.x, value), 8) for value in xs]
+    y_labels = [canvas.cropped(value_label(plot.y, value), 10) for value in ys]
+    x_labels = [canvas.cropped(value_label(plot.x, value), 10) for value in xs]
     margin, room = max(map(cell_len, y_labels)), canvas.height - top - below - 1
     across = _panels_across(len(panels), canvas.width - margin, room)
     down = -(-len(panels) // across)

@@ -9,7 +9,7 @@ from spikelab.results.render.look import View
 from spikelab.results.render.scale import number
 
 DOUBTFUL = "?"
-UPRIGHT = ("┊", ":")
+UPRIGHT, POINT = ("┊", ":"), ("╳", "X")
 _SAMPLES = {"theory": ("⠂⠂⠂", "---"), "limit": ("⠒ ⠒", "~ ~"), "bound": ("⠒⠂⠒", "===")}
 
 
@@ -29,17 +29,20 @@ def legend(canvas: Canvas, plot: LinePlot, view: View, x: float | None) -> list[
             pieces = [(f"{marker} ", look.series(group)), (name, PLAIN if curves else look.muted)]
             if x is not None:
                 pieces += [_reading(canvas, curve, x) for curve in curves]
-        items.append(Item(pieces, ("series", label)))
+        fits = Item(pieces).width <= canvas.width
+        parts = [pieces] if fits else [pieces[:2], *([piece] for piece in pieces[2:])]
+        items += [Item(part, ("series", label)) for part in parts]
     if x is None:
-        shown = plot.without(view.hidden).curves
+        visible = plot.without(view.hidden)
+        shown, marks = visible.curves, visible.marks
         keys = [(look.pick(*_SAMPLES[role]), role) for role in _SAMPLES if any(c.role == role for c in shown)]
         if any(curve.low is not None and np.isfinite(curve.low).any() for curve in shown):
             keys.append((look.pick("⡇", "|"), "95%"))
         if any(curve.doubtful is not None and curve.doubtful.any() for curve in shown):
             keys.append((DOUBTFUL, "heavy tails"))
-        for label in dict.fromkeys(mark.label for mark in plot.marks):
-            places = ", ".join(number(mark.x, 3) for mark in plot.marks if mark.label == label)
-            keys.append((look.pick(*UPRIGHT), canvas.cropped(f"{label} {places}", 40)))
+        for label, is_point in {mark.label: mark.y is not None for mark in marks}.items():
+            places = ", ".join(dict.fromkeys(number(mark.x, 3) for mark in marks if mark.label == label))
+            keys.append((look.pick(*POINT if is_point else UPRIGHT), canvas.cropped(f"{label} {places}", 40)))
         items += [Item([(f"{sample} {meaning}", look.muted)]) for sample, meaning in keys]
     return items
 

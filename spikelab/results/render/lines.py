@@ -10,7 +10,7 @@ from rich.style import Style
 from spikelab.results.figure import Curve, LinePlot, Mark
 from spikelab.results.render.canvas import BOLD, Area, Canvas
 from spikelab.results.render.frame import Frame
-from spikelab.results.render.legend import DOUBTFUL, UPRIGHT, legend
+from spikelab.results.render.legend import DOUBTFUL, POINT, UPRIGHT, legend
 from spikelab.results.render.look import View
 from spikelab.results.render.raster import Stroke, raster, strokes
 from spikelab.results.render.scale import Scale, scale
@@ -46,21 +46,21 @@ def paint_lines(canvas: Canvas, plot: LinePlot, view: View) -> None:
     frame.name_x(canvas, plot.x.label)
 
     field = _Field(canvas, frame, x, y)
-    curves = plot.without(view.hidden).curves
+    visible = plot.without(view.hidden)
+    curves = visible.curves
     earlier = [
         curve for each in alike for curve in each.without(view.hidden).curves if curve.role == "simulation"
     ]
     field.lines([("earlier", curve) for curve in earlier] + [(curve.role, curve) for curve in curves])
     leading = {curve.group: curve for curve in reversed(curves)}  # a group's simulation, else its theory
-    for curve in reversed(leading.values()):
-        field.markers(curve)
+    field.markers(sorted(leading.values(), key=lambda curve: (curve.role != "simulation", curve.group)))
     if cursor is not None:
         field.upright(cursor, canvas.look.pick("│", "!"), BOLD)
-    for mark in plot.marks:
+    for mark in visible.marks:
         field.mark(mark)
-    for mark in plot.marks:
-        owners = [group for group, label in enumerate(plot.legend) if mark.series and mark.series == label]
-        style = canvas.look.series(owners[0], 0.4) if owners else canvas.look.faint
+    for mark in visible.marks:
+        owner = plot.owner(mark)
+        style = canvas.look.faint if owner is None else canvas.look.series(owner, 0.4)
         field.upright(mark.x, canvas.look.pick(*UPRIGHT), style)
     places = x.place(stops)
     if len(places):
@@ -127,19 +127,28 @@ class _Field:
             return known
         return known[np.unique((places[known] + 3 * curve.group) // spacing, return_index=True)[1]]
 
-    def markers(self, curve: Curve) -> None:
-        look = self.canvas.look
-        marker = look.marker(curve.group, hollow=curve.role != "simulation")
-        for at in self._marked(curve).tolist():
-            doubtful = curve.doubtful is not None and curve.doubtful[at]
-            self._point(curve.x[at], curve.y[at], DOUBTFUL if doubtful else marker, look.series(curve.group))
+    def markers(self, curves: Sequence[Curve]) -> None:
+        """Markers that fall on one cell stand side by side, as far as the next point leaves room."""
+        look, frame = self.canvas.look, self.frame
+        taken = set()
+        for curve in curves:
+            marker, marked = look.marker(curve.group, curve.role != "simulation"), self._marked(curve)
+            gap = np.diff(self.x.place(curve.x[marked])).min(initial=MARKER_SPACING)
+            steps = (0, 1, -1, 2, -2)[: max(1, int(gap) - 1)]
+            for at in marked.tolist():
+                if cell := self._cell(curve.x[at], curve.y[at]):
+                    beside = ((cell[0] + step, cell[1]) for step in steps)
+                    inside = (each for each in beside if 0 <= each[0] - frame.left < frame.columns)
+                    if free := next((each for each in inside if each not in taken), None):
+                        taken.add(free)
+                        doubtful = curve.doubtful is not None and curve.doubtful[at]
+                        self.canvas.put(*free, DOUBTFUL if doubtful else marker, look.series(curve.group))
 
-    def _point(self, x: float, y: float, marker: str, style: Style) -> None:
+    def _cell(self, x: float, y: float) -> tuple[int, int] | None:
         column, row = self.x.cell(x), self.y.cell(y)
-        if column is not None and row is not None:
-            self.canvas.put(
-                self.frame.left + column, self.frame.top + self.frame.rows - 1 - row, marker, style
-            )
+        if column is None or row is None:
+            return None
+        return self.frame.left + column, self.frame.top + self.frame.rows - 1 - row
 
     def upright(self, x: float, character: str, style: Style) -> None:
         """A vertical line behind the curves."""
@@ -152,8 +161,8 @@ class _Field:
         canvas, frame, look = self.canvas, self.frame, self.canvas.look
         if (column := self.x.cell(mark.x)) is None:
             return
-        if mark.y is not None:
-            self._point(mark.x, mark.y, look.pick("╳", "X"), BOLD)
+        if mark.y is not None and (cell := self._cell(mark.x, mark.y)):
+            canvas.put(*cell, look.pick(*POINT), BOLD)
         label = look.fitted(mark.label)
         starts = [start for start in (column + 1, column - cell_len(label)) if start >= 0]
         for row in range(frame.top, frame.top + frame.rows // 2):

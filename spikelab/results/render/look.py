@@ -17,6 +17,7 @@ ON_LIGHT = ("#0072b2", "#d55e00", "#009e73", "#c05a98", "#b07a00", "#3a9fd8", "#
 _VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
 LEVELS = 21
 """Of a heat map in a terminal. Neighbours of one level are sent as one run of characters."""
+_DIM = Style(dim=True)
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Look:
     """None where it is unknown, and where the colours may be dropped."""
     few_colors: bool = False
     """Too few for a colour scale."""
+    no_color: bool = False
+    """The colours will be dropped, so what is faded must be dim."""
 
     def fitted(self, text: str) -> str:
         return to_ascii(one_line(text)) if self.ascii_only else one_line(text)
@@ -48,6 +51,8 @@ class Look:
 
     def series(self, group: int, fade: float = 0.0) -> Style:
         """A positive fade is towards the background, a negative one towards the text's colour."""
+        if self.no_color:
+            return _DIM if fade > 0 else _style(None, None)
         dark = self.background is not None and sum(Color.parse(self.background).get_truecolor()) < 384
         contrast = self.background and ("#ffffff" if dark else "#000000")
         return _faded(
@@ -65,7 +70,7 @@ class Look:
     def shade(self, level: int) -> tuple[str, Style]:
         """A heat map's cell. Where the colours may be dropped, its character carries the level too."""
         color = _level_color(level)
-        plain = self.ascii_only or self.few_colors
+        plain = self.ascii_only or self.few_colors or self.no_color
         if self.background and not plain:
             return " ", _style(None, color)
         ramp = self.pick("·░▒▓█", ".:-=+*#%@")

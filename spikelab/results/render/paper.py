@@ -25,15 +25,20 @@ _SETTINGS: Any = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "lines.linewidth": 1.2,
-    "lines.markersize": 4,
+    "lines.markersize": 4.5,
+    "lines.markeredgewidth": 0.9,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.fonttype": "none",
     "svg.hashsalt": "spikelab",
     "text.usetex": False,
 }
 _MARKERS = "os^Dv*PX"
+_POINTS = "*Xph"
+_POINT: Any = {"markersize": 9, "markeredgecolor": "black", "markeredgewidth": 0.6}
 _DASHES = {"theory": ":", "limit": "--", "bound": "-."}
 _MOST_MARKERS = 40
+_DOUBTFUL = 2.5
+"""The size of the filled marker of a point with heavy tails."""
 
 
 def write(figure: Figure, file: IO[bytes], kind: str) -> None:
@@ -72,27 +77,41 @@ def _lines(plot: LinePlot) -> Sheet:
     handles: dict[int, Line2D] = {}
     for curve in plot.curves:
         handles.setdefault(curve.group, _curve(axes, curve))
-    for index, mark in enumerate(plot.marks):
-        axes.axvline(mark.x, color="0.55", linewidth=0.7, zorder=1.6)
-        place = (mark.x, 0.98 - 0.06 * (index % 8))
-        axes.annotate(
-            _plain(f"{mark.label} {mark.series}"),
-            place,
-            (3, 0),
-            ("data", "axes fraction"),
-            "offset points",
-            size=7,
-            va="top",
-        )
-        if mark.y is not None:
-            axes.plot(mark.x, mark.y, "kx", markersize=6, zorder=4)
     entries = [(handle, _plain(plot.legend[group], 28)) for group, handle in sorted(handles.items())]
     roles = {curve.role for curve in plot.curves}
     entries += [(Line2D([], [], color="0.3", ls=_DASHES[role]), role) for role in _DASHES if role in roles]
+    if any(curve.doubtful is not None and curve.doubtful.any() for curve in plot.curves):
+        entries.append((Line2D([], [], color="0.3", ls="", marker="o", ms=_DOUBTFUL), "heavy tails"))
+    entries += _marks(axes, plot)
     if entries:
         axes.legend(*zip(*entries, strict=True), loc="upper left", bbox_to_anchor=(1.01, 1))
     _caption(sheet, plot)
     return sheet
+
+
+def _marks(axes: Axes, plot: LinePlot) -> list[tuple[Line2D, str]]:
+    """No word stands among the curves: a line is named above the axes, a point in the legend."""
+    shapes: dict[str, str] = {}
+    uprights: dict[float, list[str]] = {}
+    for mark in plot.marks:
+        owner = plot.owner(mark)
+        color = "0.45" if owner is None else ON_LIGHT[owner % 7]
+        name = _plain(f"{mark.label} {mark.series * (owner is None)}", 28)
+        if mark.y is None:
+            axes.axvline(mark.x, color=color, linewidth=0.7, zorder=1.6)
+            uprights.setdefault(mark.x, []).append(name)
+        else:
+            shape = shapes.setdefault(name, _POINTS[len(shapes) % len(_POINTS)])
+            axes.plot(mark.x, mark.y, shape, mfc=color, zorder=4, **_POINT)
+    if uprights:
+        top = axes.secondary_xaxis("top")
+        names = [", ".join(dict.fromkeys(each)) for each in uprights.values()]
+        top.set_xticks(list(uprights), names, size=7, rotation=45, ha="left", rotation_mode="anchor")
+        top.minorticks_off()
+        top.spines["top"].set_visible(False)
+    return [
+        (Line2D([], [], ls="", marker=shape, mfc="0.7", **_POINT), name) for name, shape in shapes.items()
+    ]
 
 
 def _limits(axis: Axis, margin: float) -> tuple[float, float]:
@@ -116,9 +135,10 @@ def _curve(axes: Axes, curve: Curve) -> Line2D:
         else:
             axes.vlines(curve.x, curve.low, curve.high, color=color, linewidth=0.9)
     every = 1 if len(y) <= _MOST_MARKERS else len(y) // 12
-    line = axes.plot(curve.x, y, color=color, marker=marker, markevery=every)[0]
+    # Hollow, so that markers which coincide all show.
+    line = axes.plot(curve.x, y, color=color, marker=marker, markevery=every, markerfacecolor="none")[0]
     if curve.doubtful is not None:
-        axes.plot(curve.x[curve.doubtful], y[curve.doubtful], marker, color=color, markerfacecolor="white")
+        axes.plot(curve.x[curve.doubtful], y[curve.doubtful], marker, color=color, markersize=_DOUBTFUL)
     return line
 
 

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.text import Text
 from rich.cells import cell_len
 
 from spikelab.results.figure import Axis, Curve, HeatMap, LinePlot, Mark, Panel, Slice
-from spikelab.results.render import draw, paint, save_figure
+from spikelab.results.render import draw, paint, paper, save_figure
 from spikelab.results.render.look import Look, View
 from spikelab.results.render.raster import strokes
 from spikelab.results.render.scale import scale
@@ -136,3 +137,28 @@ def test_the_suffix_picks_the_format(name, start, tmp_path):
 def test_drawing_text_needs_no_matplotlib():
     code = "import sys, spikelab.results.render; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_markers_that_coincide_stand_side_by_side():
+    figure = replace(LINES, legend=tuple("abc"), curves=tuple(curve([0.6] * 5, group) for group in range(3)))
+    line = next(line for line in rows(figure) if "0.6┤" in line)
+    assert [line.count(marker) for marker in "●■▲"] == [5, 5, 5]
+
+
+@pytest.mark.parametrize("width", range(24, 60, 5))
+def test_a_legend_cuts_no_number_and_keeps_its_slice(width):
+    curves = (curve([0.12345] * 5, low=X * 0 + 0.1111, high=X * 0 + 0.2222), curve([0.4321] * 5, 0, "theory"))
+    figure = replace(LINES, legend=("a rather long label of n=1234567890", *"bcdefghij"), curves=curves)
+    text = " ".join(rows(figure, width, 16, cursor=(1, 0))[-6:])
+    assert "n = 20" in text and "0.1235 [0.111, 0.222]" in text and "n=1" not in text
+
+
+def test_a_figure_names_its_landmarks_outside_the_axes():
+    marks = (Mark("k_star", 2.5), Mark("best", 1, 0.25, "rising"), Mark("best", 3, 0.6, "level"))
+    sheet = paper._lines(replace(LINES, marks=marks))
+    sheet.draw_without_rendering()
+    inside = sheet.axes[0].get_window_extent()
+    names = [
+        each for each in sheet.findobj(Text) if each.get_text() in ("k_star", "best") and each.get_visible()
+    ]
+    assert len(names) == 2 and not any(inside.overlaps(each.get_window_extent()) for each in names)
