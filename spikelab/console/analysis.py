@@ -131,7 +131,7 @@ class Analyst:
         if other is None or not isinstance(figure, LinePlot):
             return figure
         try:
-            self._behind = self._behind or behind(other, study, figure, request.slices)
+            self._behind = self._behind or behind(other, study, figure)
             return overlay(figure, self._behind, "this", other.info().name or other.id)
         except InputError as error:
             return replace(figure, notes=(f"No overlay: {error.problem}", *figure.notes))
@@ -159,12 +159,13 @@ def _theory(study: Study) -> tuple[pd.DataFrame, str]:
     return brief(landmarks.table(MOST_CELLS), study.columns), thinned * (len(landmarks) > MOST_CELLS)
 
 
-def behind(other: Run, study: Study, front: LinePlot, slices: Mapping[str, Any]) -> LinePlot:
-    """Another run on the axes of the plot in front."""
+def behind(other: Run, study: Study, front: LinePlot) -> LinePlot:
+    """Another run on the axes of the plot in front, and in its slices as far as it has them."""
     settings = replace(
         study.plot, x=front.x.label, x_log=front.x.log, y_log=front.y.log, landmarks=(), where=""
     )
     table = other.table()
+    slices = {name: each.chosen for name, each in front.slices.items()}
     figure = Plotter(other.study, table, settings, slices).figure(table)
     assert isinstance(figure, LinePlot)
     return figure

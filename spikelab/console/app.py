@@ -2,13 +2,14 @@
 
 import asyncio
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from textual import work
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
+from textual.filter import LineFilter, NoColor
 
 from spikelab.console import themes
 from spikelab.console.actions import presets
@@ -53,6 +54,10 @@ class Console(App[None]):
         if self._early_signal:
             self.signalled(self._early_signal)
         return self.lab
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """Under NO_COLOR, Textual's own filters would send greys."""
+        return [NoColor()] if self.no_color else super().get_line_filters()
 
     @property
     def sent(self) -> int:

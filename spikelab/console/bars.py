@@ -38,11 +38,13 @@ class Bar(Widget):
 class Heading(Bar):
     """The preset, its size, and how its run stands."""
 
-    def show(self, draft: Draft, control: Control, lecture: str) -> None:
+    def show(self, draft: Draft, control: Control, lecture: str, wrong: bool) -> None:
         status = _status(draft, control, bar=10 if self.room < 110 else 24) + " "
+        if wrong and not control.running:
+            status = literal("the study has an error ", "$text-error")
         name = literal(f" {one_line(draft.preset.name)}{'*' if draft.dirty else ''}  ", "bold")
         parts = [literal(f"{lecture}  ", "bold $text-accent")] if lecture else []
-        if study := draft.study:
+        if (study := draft.study) and not wrong:
             extent = f"{counted(len(study.points), 'cell')} × {counted(study.trials, 'trial')}"
             parts += [literal(text, "dim") for text in (f"{extent}, {size(study.memory)} ", "a worker ")]
         room = max(self.room - status.cell_length, 1)

@@ -11,17 +11,17 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
-from textual.widgets import Input, OptionList
+from textual.widgets import Input
 
 from spikelab.console.rows import Row
-from spikelab.console.widgets.dialogs import TextField
+from spikelab.console.widgets.fields import Listing, TextField
 from spikelab.console.words import fitted, literal
 from spikelab.errors import InputError
 from spikelab.study.preset import Place
 from spikelab.text import one_line
 
 
-class Sheet(OptionList):
+class Sheet(Listing):
     """Up and down go on into the neighbouring pane."""
 
     def action_cursor_up(self) -> None:

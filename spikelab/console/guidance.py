@@ -27,7 +27,7 @@ def lecture(lab: "Lab") -> str:
 def notes(lab: "Lab", details: str) -> tuple[str, str, str]:
     """The main text, a hint, and the main text's style."""
     setup, row = lab.setup, lab.setup.form.row
-    if error := setup.unreadable or setup.error:
+    if error := setup.fault:
         return str(error), "", "bold $text-error"
     if isinstance(lab.focused, Table):
         return details or lab.results.regime, "", ""

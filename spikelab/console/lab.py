@@ -74,13 +74,15 @@ class Lab(Screen[None]):
     def open(self, preset: Preset, recalled: list[Estimator] | None = None) -> None:
         self.setup.end_edit()
         self.draft.open(preset, recalled)
+        self.setup.error = None
         self.results.reset()
         self.setup.check()
 
     def action_do(self, name: str) -> None:
-        if name == "run" and self.setup.unreadable:
-            return
-        self.setup.end_edit()
+        setup = self.setup
+        if name == "run" and setup.editing and isinstance(setup.unreadable or setup.verdict(), InputError):
+            return  # the field stays open, under its message
+        setup.end_edit()
         self.perform(COMMANDS[name].perform)
 
     def perform(self, action: Callable[["Lab"], Awaitable[None] | None]) -> None:
@@ -112,6 +114,7 @@ class Lab(Screen[None]):
     def update(self) -> None:
         if study := self.draft.study:
             self.results.follow(study, self.control.path, self.control.info, self.control.holds(study.preset))
+        self.results.outdate(self.setup.fault is not None)
         self._update_bars()
 
     def on_table_highlighted(self, event: Table.Highlighted) -> None:
@@ -120,7 +123,7 @@ class Lab(Screen[None]):
 
     def _update_bars(self) -> None:
         if self.is_attached:
-            self._heading.show(self.draft, self.control, guidance.lecture(self))
+            self._heading.show(self.draft, self.control, guidance.lecture(self), self.setup.fault is not None)
             self._notes.show(*guidance.notes(self, self._details))
             self._keys.show(guidance.keys(self))
 

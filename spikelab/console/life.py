@@ -29,8 +29,8 @@ def serve(
     ascii_only: bool,
 ) -> int:
     pool = Pool(executor, workers)
-    if executor.lower() not in ("processes", "threads"):
-        pool.open()  # a misspelt name or an unreachable scheduler is refused before the screen opens
+    if executor.lower() not in ("processes", "threads") or (workers is not None and workers < 1):
+        pool.open()  # a wrong option or an unreachable scheduler is refused before the screen opens
     app = Console(lambda: Lab(preset, pool, start, watch, seek=not chosen), ascii_only, Terminal)
     # On a loop of our own, leaving does not wait for threads. They also stay alive, as the pool's
     # processes need: Linux ends those with the thread that started them.

@@ -1,5 +1,6 @@
 """The results pane: plot, table, theory and failed trials of the study in the forms."""
 
+import asyncio
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from spikelab.console.widgets.plot import Plot
 from spikelab.console.widgets.table import Table
 from spikelab.console.words import explained, literal
 from spikelab.engine.catalog import RunInfo
+from spikelab.errors import InputError
 from spikelab.study.study import Study
 
 if TYPE_CHECKING:
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 BYTES_PER_SECOND = 10_000
 """Live pictures wait until what was sent since the last one has been paid off at this rate."""
 MOST_EARLIER = 4
+PATIENCE_SECONDS = 0.4
+"""After this long, results that lag behind the forms say so."""
 _START = "Press r to run this study, p for another preset, or ? for help."
 
 
@@ -53,11 +57,13 @@ class Results(Vertical):
         self._subject: tuple[Study, Path | None, RunInfo | None] | None = None
         self._analyst: Analyst | None = None
         self._simulated: tuple[object, LinePlot] | None = None
-        self._pictures, self._regimes = Lane(self, self._failed), Lane(self, self._failed)
+        self._pictures = Lane(self, lambda error: self._clear(explained(error)))
+        self._regimes = Lane(self, lambda error: self._tell(explained(error)))
         self._last = (0.0, 0)
         self._took = 0.0
         self._was_run: Study | None = None
-        self._tabs = ("", "", False)
+        self._wrong = False
+        self._tabs = ("", "", "")
 
     def compose(self) -> ComposeResult:
         yield self._about
@@ -70,7 +76,9 @@ class Results(Vertical):
         self._arrange()
 
     def reset(self) -> None:
-        """Forget the choices that were made for another study."""
+        """Forget another study's results, and the choices that were made for them."""
+        self._subject = None
+        self._clear("")
         self.slices, self.other, self._simulated = {}, None, None
         self.plot.hidden, self.plot.cursor, self.plot.earlier = frozenset(), None, ()
 
@@ -88,7 +96,26 @@ class Results(Vertical):
         elif before == (study, path, info):
             return
         self._subject = study, path, info
+        for view, table in self.tables.items():
+            if view != self.view:
+                table.clear()  # or it would greet the next visit with old numbers
         self.update()
+        if before and before[0] is not study:
+            self.set_timer(PATIENCE_SECONDS, self._arrange)
+
+    def outdate(self, wrong: bool) -> None:
+        """While the forms have an error, the results are those of an earlier study."""
+        if wrong != self._wrong:
+            self._wrong = wrong
+            self._arrange()
+
+    async def current(self) -> "Picture":
+        """The picture, once it has caught up with the keys."""
+        while self._pictures.busy:
+            await asyncio.sleep(0.01)
+        if self.picture is None:
+            raise InputError("There are no results yet.")
+        return self.picture
 
     def _due(self) -> bool:
         since, sent = self._last
@@ -117,6 +144,8 @@ class Results(Vertical):
         self._pictures.submit(analysed, self._show)
 
     def _show(self, picture: "Picture") -> None:
+        if self._subject is None:  # another preset was opened meanwhile
+            return
         self.picture = picture
         self._keep_earlier(picture)
         self.plot.show(picture.figure, picture.problem)
@@ -138,10 +167,13 @@ class Results(Vertical):
         if was_run and isinstance(figure, LinePlot) and any(c.role == "simulation" for c in figure.curves):
             self._simulated = settings, figure
 
-    def _failed(self, error: Exception) -> None:
-        self.plot.show(None, explained(error))
+    def _clear(self, reason: str) -> None:
+        self.picture = None
+        self.plot.show(None, reason)
         for table in self.tables.values():
-            table.show(None)
+            table.clear(reason)
+        self._tell("")
+        self._arrange()
 
     def on_plot_cursor_moved(self) -> None:
         if picture := self.picture:
@@ -151,7 +183,7 @@ class Results(Vertical):
             self._regimes.submit(lambda: regime(picture.layout, figure, cursor), self._tell)
 
     def _tell(self, regime: str) -> None:
-        self.regime = regime
+        self.regime = regime if self.picture else ""
         self.post_message(self.Changed())
 
     def on_plot_slice_clicked(self, event: Plot.SliceClicked) -> None:
@@ -205,7 +237,16 @@ class Results(Vertical):
             for name in self.views
         ]
         title = Content("  ").join(tabs)
-        bare = picture is not None and "mean" not in picture.table and self.view in ("plot", "table")
-        if self._tabs != (self.view, failed, bare):
-            self._tabs, self.border_title = (self.view, failed, bare), title
-            self.border_subtitle = "theory only: press r to simulate" if bare else None
+        remark = self._remark()
+        if self._tabs != (self.view, failed, remark):
+            self._tabs, self.border_title, self.border_subtitle = (self.view, failed, remark), title, remark
+
+    def _remark(self) -> str:
+        if not (self.picture and self._subject):
+            return ""
+        if self._wrong:
+            return "[b $text-error]of the last valid settings[/]"
+        if essence(self.picture.request.study.preset) != essence(self._subject[0].preset):
+            return "[b $text-warning]of earlier settings; computing[/]"
+        bare = "mean" not in self.picture.table and self.view in ("plot", "table")
+        return "theory only: press r to simulate" * bare

@@ -64,9 +64,20 @@ class Setup(Vertical):
         self.form.sheet.highlighted = 1
 
     @property
-    def checking(self) -> bool:
-        """`error` and the draft's study are those of an earlier version."""
-        return self._checks.busy
+    def fault(self) -> InputError | None:
+        return self.unreadable or self.error
+
+    def verdict(self) -> Study | InputError:
+        """On the forms as they stand. A key that overtakes the check waits for it here."""
+        found = self.error or self.draft.study
+        if self._checks.busy or found is None:
+            self._adopt(found := self._resolved(self.draft.preset))
+        return found
+
+    def study(self) -> Study:
+        if isinstance(found := self.verdict(), InputError):
+            raise found
+        return found
 
     def change(self, preset: Preset) -> None:
         """One step that can be undone."""
@@ -79,23 +90,26 @@ class Setup(Vertical):
         """Show the draft, and resolve it in the background."""
         preset = self.draft.preset
 
-        def resolved() -> Study | InputError:
-            try:
-                study = self.draft.resolve(preset)
-                study.memory  # noqa: B018  (cached here, off the UI thread)
-            except InputError as error:
-                return error
-            return study
-
         def checked(found: Study | InputError) -> None:
             if preset.text == self.draft.preset.text:
-                self.error = found if isinstance(found, InputError) else None
-                self.draft.study = found if isinstance(found, Study) else self.draft.study
+                self._adopt(found)
                 self._fill()
                 self.post_message(self.Checked(final))
 
         self._fill()
-        self._checks.submit(resolved, checked)
+        self._checks.submit(lambda: self._resolved(preset), checked)
+
+    def _resolved(self, preset: Preset) -> Study | InputError:
+        try:
+            study = self.draft.resolve(preset)
+            study.memory  # noqa: B018  (cached here, off the UI thread)
+        except InputError as error:
+            return error
+        return study
+
+    def _adopt(self, found: Study | InputError) -> None:
+        self.error = found if isinstance(found, InputError) else None
+        self.draft.study = found if isinstance(found, Study) else self.draft.study
 
     def _fill(self) -> None:
         preset = self.draft.preset
@@ -105,7 +119,7 @@ class Setup(Vertical):
             rows.study_rows(preset),
         )
         for form, some in zip(self.forms, every, strict=True):
-            form.show(some, self.unreadable or self.error)
+            form.show(some, self.fault)
         self._share_height()
         self.post_message(self.Moved())
 

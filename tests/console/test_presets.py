@@ -14,7 +14,9 @@ async def test_the_browser_searches_descriptions_and_asks_before_dropping_edits(
         await user.press("p")
         await user.enter("quicks")
         await user.press("d")
-        await user.until(lambda: user.figure.title == library.find_preset("quickstart").data["title"])
+        await user.until(
+            lambda: user.figure and user.figure.title == library.find_preset("quickstart").data["title"]
+        )
 
 
 async def test_load_then_save_loses_nothing_and_a_name_is_found_again():

@@ -80,7 +80,7 @@ async def test_threshold_and_compare():
         await user.press("e", "enter")
         await user.is_told("Wrote")
         assert pd.read_csv("threshold.csv")["estimator"].tolist() == ["dt", "ct"]
-        await user.press("escape", "C", "shift+tab", "enter")
+        await user.press("escape", "C", "enter")
         await user.sees(f"{spikelab.compare(run, 'dt', 'ct', 'success')['difference'][1]:.4g}")
 
 
@@ -165,3 +165,29 @@ async def test_a_long_table_sorts_and_formats_only_what_shows(monkeypatch):
         await pilot.press("end")
         assert table.render_line(23).text.split() == ["99993", "0"]
     assert len(formatted) < 3000
+
+
+@pytest.mark.parametrize("width", [13, 22])
+async def test_a_table_cuts_no_number_at_either_edge(width):
+    class Host(App):
+        def compose(self):
+            yield Table()
+
+    numbers = {"first": 0.8081, "second": 123456, "third": -2.5e-12, "fourth": 0.1234}
+    async with Host().run_test(size=(width, 6)) as pilot:
+        table = pilot.app.query_one(Table)
+        table.show(pd.DataFrame(numbers, index=range(9)))
+        await pilot.app.workers.wait_for_complete()
+        for name, number in numbers.items():
+            await pilot.pause()
+            heading, row = (table.render_line(y).text[: width - 1].split() for y in (0, 1))
+            assert [str(numbers[each]) for each in heading] == row and str(number) in row, name
+            table.action_move(0, 1)
+
+
+async def test_the_data_screen_keeps_its_form():
+    async with console() as user:
+        await user.press("D")
+        await user.sees("Fit your own data")
+        await user.press(*"my.csv", "escape", "D")
+        await user.sees("my.csv")

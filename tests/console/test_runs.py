@@ -66,7 +66,7 @@ async def test_another_seed_shows_no_stored_trial_and_the_earlier_study_stays_in
         await user.press("down", "enter")
         await user.sees("unsaved edits")
         await user.press("d")
-        await user.until(lambda: user.table.equals(first))
+        await user.until(lambda: user.figure and user.table.equals(first))
 
 
 async def test_the_curve_sharpens_and_stop_and_resume_keep_the_trials():

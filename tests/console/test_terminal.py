@@ -127,3 +127,18 @@ def test_shortened_styles_paint_the_same_cells():
     )
     assert painted(shortened(data)) == painted(data)
     assert len(re.findall("48;2", shortened(data))) < len(re.findall("48;2", data))
+
+
+def test_no_colour_is_sent_under_no_color_and_the_focus_shows(preset):
+    with Session([*SPIKELAB, preset, "--set", "beta=1,3"], {"NO_COLOR": "1"}) as session:
+        session.wait_for("At k = 4")
+        session.send("H")
+        session.wait_for("░.*█")
+        codes = set(b";".join(re.findall(rb"\x1b\[([\d;]*)m", session.received)).split(b";"))
+    assert re.search(rb"\[(\d+;)*7(;\d+)*m n ", session.received)
+    assert codes <= {b"", b"0", b"1", b"2", b"4", b"7", b"39", b"49"}
+
+
+def test_no_workers_are_refused_before_the_screen_opens(preset):
+    with Session([*SPIKELAB, preset, "--workers", "0"]) as session:
+        assert session.finish() == 2 and b"--workers: must be" in session.received

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from spikelab.console.actions.views import valid_study
 from spikelab.console.widgets.dialogs import Field, Fill
 from spikelab.console.widgets.saving import Report
 from spikelab.errors import InputError
@@ -35,14 +34,14 @@ async def _ask(
     answer: Callable[["Run", Mapping[str, str]], tuple["pd.DataFrame", str]],
 ) -> None:
     """A question that the run cannot answer comes back with the reason, and with what was typed."""
-    study, path = valid_study(lab), lab.control.path
-    if path is None:
+    study = lab.setup.study()
+    if not (lab.control.path or lab.control.job):
         raise InputError(_NO_TRIALS)
 
     def computed(values: Mapping[str, str]) -> tuple["pd.DataFrame", "pd.DataFrame", str]:
         from spikelab.console.analysis import brief, stored_run
 
-        run = stored_run(study, path)
+        run = stored_run(study, lab.control.path)
         if run is None:
             raise InputError(_NO_TRIALS)
         table, remark = answer(run, values)
@@ -74,7 +73,7 @@ async def threshold(lab: "Lab") -> None:
         )
         return table, remark + f" The exponent is the a in {along} ∝ n^a." * ("exponent" in table)
 
-    study, figure = valid_study(lab), lab.results.plot.figure
+    study, figure = lab.setup.study(), lab.results.plot.figure
     fields = [
         Field(
             "Along", figure.x.label if figure else "", f"An axis ({', '.join(study.axes)}) or an expression."
@@ -97,7 +96,7 @@ async def compare(lab: "Lab") -> None:
             f"{metric} of {first} (a) minus that of {second} (b), paired by trial, with a 95% interval.",
         )
 
-    study = valid_study(lab)
+    study = lab.setup.study()
     labels = [method.label for method in study.methods if method.estimator.simulated]
     if len(labels) < 2:
         raise InputError("A comparison needs two estimators: a adds one.")

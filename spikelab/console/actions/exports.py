@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spikelab.console.actions.answers import WHERE
-from spikelab.console.actions.views import shown_figure, valid_study
+from spikelab.console.actions.views import shown_figure
 from spikelab.console.widgets.dialogs import Choice, Choose, Field
 from spikelab.console.widgets.saving import ask_file, copy_table, copy_text
 from spikelab.console.words import ascii_only
@@ -15,7 +15,9 @@ from spikelab.results import targets
 from spikelab.study.study import Study
 
 if TYPE_CHECKING:
+    from spikelab.console.analysis import Picture
     from spikelab.console.lab import Lab
+    from spikelab.results.figure import Figure
 
 _FORMATS = {
     ".csv": ("table", "a row per cell, estimator and metric"),
@@ -30,7 +32,7 @@ _FORMATS = {
     ".toml": ("preset", "reproduces the run"),
     ".sqlite": ("run", "every trial; opens on another machine"),
 }
-_SHAPES = _LONG, _WIDE, _RAW = "summary", "summary, estimators side by side", "single trials"
+_SHAPES = _LONG, _WIDE, _RAW = "summary", "estimators side by side", "single trials"
 _SELECTION = (
     Field("Metrics", help="Such as success, overlap. Empty for all."),
     Field("Estimators", help="Labels, with commas. Empty for all."),
@@ -40,7 +42,7 @@ _SELECTION = (
 
 
 async def export(lab: "Lab") -> None:
-    study, path, results = valid_study(lab), lab.control.path, lab.results
+    study, results = lab.setup.study(), lab.results
     choices = [Choice(suffix, [suffix, *about]) for suffix, about in _FORMATS.items()]
     suffix = await lab.app.push_screen_wait(Choose("Export", choices))
     if suffix is None:
@@ -61,13 +63,25 @@ async def export(lab: "Lab") -> None:
     target, values = answer
     async with lab.exporting:
         if kind == "figure":
-            figure = shown_figure(lab).without(results.plot.hidden)
+            figure = await _figure(lab)
             from spikelab.results.export import write_figure
 
             await asyncio.to_thread(write_figure, figure, target, ascii_only())
         else:
-            await asyncio.to_thread(_write, study, path, target, listing, values)
+            await asyncio.to_thread(_write, study, lab.control.path, target, listing, values)
     lab.notify(f"Wrote {target.absolute()}")
+
+
+async def _picture(lab: "Lab") -> "Picture":
+    """That of the forms, even if the last edit is not on the screen yet."""
+    lab.setup.study()
+    lab.update()
+    return await lab.results.current()
+
+
+async def _figure(lab: "Lab") -> "Figure":
+    await _picture(lab)
+    return shown_figure(lab).without(lab.results.plot.hidden)
 
 
 def _selection(values: Mapping[str, str]) -> tuple[list[str], list[str], str]:
@@ -101,6 +115,7 @@ async def copy(lab: "Lab") -> None:
     """The view on the screen: a table with tabs, which spreadsheets take, or the plot in characters."""
     results = lab.results
     if table := results.tables.get(results.view):
+        await _picture(lab)
         if table.frame is None:
             raise InputError("There is nothing to copy yet.")
         await copy_table(lab.app, table.frame)
@@ -116,11 +131,10 @@ async def copy(lab: "Lab") -> None:
     if suffix == ".toml":
         copy_text(lab.app, lab.draft.preset.text, "the preset")
     elif suffix == ".txt":
-        figure = shown_figure(lab).without(results.plot.hidden)
+        figure = await _figure(lab)
         from spikelab.results.render import draw
 
         copy_text(lab.app, draw(figure, 80, 24, ascii_only=ascii_only()).plain, "the plot")
     elif suffix:
-        if results.picture is None:
-            raise InputError("There is nothing to copy yet.")
-        await copy_table(lab.app, await asyncio.to_thread(results.picture.plotted_rows), suffix)
+        picture = await _picture(lab)
+        await copy_table(lab.app, await asyncio.to_thread(picture.plotted_rows), suffix)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spikelab.console.actions.presets import settle_edits, settle_run
-from spikelab.console.actions.views import valid_study
 from spikelab.console.draft import essence
 from spikelab.console.job import Wish
 from spikelab.console.widgets.dialogs import Ask, Choice, Choose
@@ -30,15 +29,17 @@ async def begin(lab: "Lab", start: bool, watch: Path | None, seek: bool) -> None
     if watch:
         opened = await asyncio.to_thread(_recalled, watch)
         if not (seek and (lab.draft.dirty or lab.control.job)):  # the user was quicker
+            await lab.control.end(Wish.STOP)
             _show(lab, watch, *opened)
     if start:
-        run(lab)
+        _start(lab)
 
 
 def run(lab: "Lab") -> None:
     control, preset = lab.control, lab.draft.preset
-    if lab.setup.error and not lab.setup.checking:
-        raise lab.setup.error
+    if lab.setup.error:  # it may have been mended, here or in a file that the preset names
+        lab.setup.check()
+    lab.setup.study()
     if control.job and not control.job.wish and control.job.preset.text == preset.text:
         lab.notify("This study is running: s stops it.")
         return
@@ -77,7 +78,7 @@ def lecture(lab: "Lab") -> None:
 
 
 async def run_anew(lab: "Lab") -> None:
-    valid_study(lab)
+    lab.setup.study()
     if await settle_run(lab):
         lab.control.follow(None)
         _start(lab)
@@ -185,7 +186,7 @@ async def overlay(lab: "Lab") -> None:
             raise InputError("An overlay needs curves: H turns a heat map into them.")
         other = Run(path, revision)
         try:
-            overlay(front, behind(other, lab.draft.study, front, results.slices), "", "")
+            overlay(front, behind(other, lab.draft.study, front), "", "")
         except InputError as error:
             raise InputError(f"Run {other.id} does not fit this plot: {error.problem}") from None
         results.other = other

@@ -7,21 +7,12 @@ from spikelab.console import edits, themes
 from spikelab.console.widgets.dialogs import Choice, Choose, Field, Fill
 from spikelab.errors import InputError
 from spikelab.expressions import parse
-from spikelab.study.study import Study
 
 if TYPE_CHECKING:
     from spikelab.console.lab import Lab
     from spikelab.results.figure import Figure
 
 _OTHER = object()
-
-
-def valid_study(lab: "Lab") -> Study:
-    if lab.setup.error:
-        raise lab.setup.error
-    if lab.draft.study is None or lab.draft.study.preset.text != lab.draft.preset.text:
-        raise InputError("The study is still being checked; try again.")
-    return lab.draft.study
 
 
 def shown_figure(lab: "Lab") -> "Figure":
@@ -53,7 +44,7 @@ def every_metric(lab: "Lab") -> None:
 
 
 async def choose_axis(lab: "Lab") -> None:
-    study = valid_study(lab)
+    study = lab.setup.study()
     now = lab.results.plot.figure.x.label if lab.results.plot.figure else study.plot.x
     varying = [name for name in study.columns if len({row.point.get(name) for row in study.rows[:5000]}) > 1]
     choices = [Choice(name, [name]) for name in dict.fromkeys(filter(None, [now, *study.axes, *varying]))]
@@ -72,7 +63,7 @@ async def choose_axis(lab: "Lab") -> None:
 
 
 async def choose_metric(lab: "Lab") -> None:
-    study = valid_study(lab)
+    study = lab.setup.study()
     choices = [
         Choice(metric.name, [metric.name, metric.help], metric.help)
         for metric in study.experiment.metrics
@@ -92,7 +83,7 @@ def logarithmic(lab: "Lab", axis: str) -> None:
 
 
 def heat_map(lab: "Lab") -> None:
-    study = valid_study(lab)
+    study = lab.setup.study()
     if len(study.axes) < 2:
         raise InputError("A heat map needs two swept axes: give a second parameter a list or a range.")
     lab.setup.change(
@@ -101,7 +92,7 @@ def heat_map(lab: "Lab") -> None:
 
 
 async def mark_landmark(lab: "Lab") -> None:
-    study, figure = valid_study(lab), shown_figure(lab)
+    study, figure = lab.setup.study(), shown_figure(lab)
     marked = study.plot.landmarks
     names = [figure.x.label] if figure.x.label in study.columns else parse(figure.x.label).names
     found = await asyncio.to_thread(lambda: study.experiment.theory.landmarks(study.cell(study.points[0])))
@@ -147,9 +138,12 @@ async def choose_slice(lab: "Lab") -> None:
 
 
 def data_screen(lab: "Lab") -> None:
+    """It keeps its form and its fit from one visit to the next."""
     from spikelab.console.data import DataScreen
 
-    lab.app.push_screen(DataScreen())
+    if not lab.app.is_screen_installed("data"):
+        lab.app.install_screen(DataScreen(), "data")
+    lab.app.push_screen("data")
 
 
 def _set_theme(lab: "Lab", name: str) -> None:

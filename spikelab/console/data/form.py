@@ -1,40 +1,20 @@
 """The settings of a fit, a line each."""
 
-from collections.abc import Iterable
 from typing import Any, ClassVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.events import Mount
 from textual.widgets import Input, Static
 
 from spikelab.console.data.request import FILE, METHOD, Request, method_settings
-from spikelab.console.widgets.dialogs import TextField
-from spikelab.console.words import literal
+from spikelab.console.widgets.fields import Switch, TextField
 from spikelab.experiment import Parameter
 from spikelab.fit import settings
 
 _SNIFFED = "auto"
-
-
-class Switch(Static, can_focus=True):
-    """One of a few words. Space, the side arrows or a click turn to the next."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("space,right", "turn(1)"), Binding("left", "turn(-1)")]
-
-    def __init__(self, choices: Iterable[str], value: str) -> None:
-        super().__init__()
-        self.choices, self.value = list(choices), value
-        self.action_turn(0)
-
-    def action_turn(self, step: int) -> None:
-        self.value = self.choices[(self.choices.index(self.value) + step) % len(self.choices)]
-        self.update(literal(f"< {self.value} >"), layout=False)
-        if step:
-            self.query_ancestor(FitForm).show_method()
-
-    def on_click(self) -> None:
-        self.action_turn(1)
 
 
 class Line(Horizontal):
@@ -84,9 +64,8 @@ class FitForm(VerticalScroll, can_focus=False, inherit_bindings=False):
         yield Static("Reading the file", classes="heading")
         yield from self._reading
 
-    def on_mount(self) -> None:
-        self.show_method()
-
+    @on(Mount)
+    @on(Switch.Turned)
     def show_method(self) -> None:
         for name in self._methods:
             self.get_child_by_id(name).display = name == self.method.value

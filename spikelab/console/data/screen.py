@@ -53,7 +53,7 @@ class DataScreen(Screen[None]):
     """
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012 (Textual declares it per instance)
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss", priority=True),
+        Binding("escape", "leave", priority=True),
         Binding("ctrl+r", "fit", priority=True),
         Binding("ctrl+o", "choose", priority=True),
         Binding("r", "fit"),
@@ -119,6 +119,10 @@ class DataScreen(Screen[None]):
         if self.busy:
             self.workers.cancel_group(self, "fit")
             self._end("Stopped.")
+
+    def action_leave(self) -> None:
+        self.action_stop()
+        self.dismiss()
 
     def action_form(self) -> None:
         self._last_line.field.focus()

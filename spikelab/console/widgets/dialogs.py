@@ -7,29 +7,20 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from rich.cells import cell_len
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Button, Input, OptionList, Static
+from textual.widgets import Button, Input, Static
 
+from spikelab.console.widgets.fields import Listing, Switch, TextField
 from spikelab.console.words import explained, fitted, key_hints, literal
 from spikelab.errors import InputError, SpikelabError
-from spikelab.text import one_line, printable
+from spikelab.text import one_line
 
 Answer = TypeVar("Answer")
-
-
-class TextField(Input):
-    """One line. Its cursor does not blink, since an idle console sends nothing."""
-
-    def __init__(self, value: str = "", placeholder: str = "", id: str | None = None) -> None:
-        super().__init__(
-            printable(value), fitted(placeholder), restrict=r"[^\x00-\x1f\x7f-\x9f]*", id=id, compact=True
-        )
-        self.cursor_blink = False
 
 
 class Dialog(ModalScreen[Answer | None]):
@@ -154,7 +145,7 @@ class Choose(Dialog[Any]):
             )
             for choice, row in zip(choices, cells, strict=True)
         }
-        self._list = OptionList(*self._prompts.values(), compact=True)
+        self._list = Listing(*self._prompts.values(), compact=True)
         self._list.can_focus = False
         self._detail = Static(id="detail", classes="muted")
         self._detail.display = any(choice.detail for choice in choices)
@@ -215,8 +206,8 @@ class Fill(Dialog[dict[str, str]]):
     Fill {
         .row { height: 1; margin-top: 1; }
         .name { width: 12; }
-        Input, Select { width: 1fr; }
-        Select > SelectCurrent { background: $panel; }
+        Input, Switch { width: 1fr; background: $panel; }
+        Switch:focus { background: $primary 40%; }
         #remark { height: 3; margin-top: 1; }
         .row Button.-style-default { margin-left: 12; background: $panel; }
         .row Button.-style-default:focus { background: $primary; }
@@ -225,25 +216,23 @@ class Fill(Dialog[dict[str, str]]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "app.focus_previous"),
         Binding("down", "app.focus_next"),
+        Binding("enter", "accept"),
     ]
-    AUTO_FOCUS = "Input, Select"
+    AUTO_FOCUS = "Input, Switch"
 
     def __init__(
         self, heading: str, fields: Sequence[Field], check: Callable[[Mapping[str, str]], object] = dict
     ) -> None:
         super().__init__(heading)
         self._fields, self._check = fields, check
-        self._inputs: dict[str, Any] = {}
+        self._inputs: dict[str, Input | Switch] = {}
         self._remark = Static(id="remark")
 
     def contents(self) -> ComposeResult:
-        from textual.widgets import Select
-
         for field in self._fields:
-            options = [(literal(choice), choice) for choice in field.choices]
             self._inputs[field.name] = (
-                Select(options, value=field.value or field.choices[0], allow_blank=False, compact=True)
-                if options
+                Switch(field.choices, field.value or field.choices[0])
+                if field.choices
                 else TextField(field.value)
             )
             yield Horizontal(
@@ -255,13 +244,13 @@ class Fill(Dialog[dict[str, str]]):
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         for field in self._fields:
             if self._inputs[field.name] is event.widget:
-                self._remark.update(literal(field.help, "dim"))
+                choices = f"← → choose among {', '.join(field.choices)}." * bool(field.choices)
+                self._remark.update(literal(f"{field.help} {choices}".strip(), "dim"))
 
-    def on_button_pressed(self) -> None:
-        self.on_input_submitted()
-
-    def on_input_submitted(self) -> None:
-        values = {name: str(widget.value).strip() for name, widget in self._inputs.items()}
+    @on(Button.Pressed)
+    @on(Input.Submitted)
+    def action_accept(self) -> None:
+        values = {name: widget.value.strip() for name, widget in self._inputs.items()}
         try:
             self._check(values)
         except (InputError, SpikelabError) as error:

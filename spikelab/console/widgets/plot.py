@@ -45,8 +45,8 @@ class Plot(Widget, can_focus=True):
     class SliceClicked(Message):
         name: str
 
-    def __init__(self, empty: str = "", id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, empty: str = "") -> None:
+        super().__init__()
         self.figure: Figure | None = None
         self.hidden: frozenset[str] = frozenset()
         self.cursor: tuple[int, int] | None = None
@@ -60,7 +60,7 @@ class Plot(Widget, can_focus=True):
     def show(self, figure: "Figure | None", empty: str = "") -> None:
         self.figure = figure
         if figure is None:
-            self._empty, self._canvas, self._strips = empty or self._empty, None, []
+            self._empty, self._canvas, self._strips = empty, None, []
             self.refresh()
         self.redraw()
 
@@ -75,7 +75,8 @@ class Plot(Widget, can_focus=True):
         if figure is None or not (width and height):
             return
         base, choices = self.rich_style, (self.hidden, self.cursor, self.earlier)
-        terminal = ascii_only(), self.background_colors[1].hex6, self.app.console.color_system == "standard"
+        few_colors = self.app.console.color_system == "standard"
+        terminal = ascii_only(), self.background_colors[1].hex6, few_colors, self.app.no_color
 
         def painted() -> tuple["Canvas", list[Strip], Style]:
             from spikelab.results.render import paint

@@ -1,6 +1,6 @@
 """A sortable view of a DataFrame. Only the rows on the screen are formatted, so it may be long."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
@@ -34,7 +34,7 @@ class _Column(NamedTuple):
 
 
 def _prepared(frame: "pd.DataFrame", order: tuple[str, bool] | None) -> list[_Column]:
-    """Widths are those of the first rows, the last, and some between."""
+    """Widths are those of the first rows, the last, and some between; `_line` copes with a wider number."""
     import pandas as pd
 
     from spikelab.results.digits import plain
@@ -46,14 +46,14 @@ def _prepared(frame: "pd.DataFrame", order: tuple[str, bool] | None) -> list[_Co
         values, numeric = column.array, pd.api.types.is_numeric_dtype(column)
         text = partial(plain, digits={"se": 2, "low": 3, "high": 3}.get(name, 4) if "se" in frame else 4)
         sample = [*values[:40], *values[:: len(values) // 40 + 1], *values[-40:]]
-        floats = [plain(column.min(), 4), plain(column.max(), 4)] if numeric else []
-        longest = max(cell_len(fitted(each)) for each in (f"{name}", *floats, *map(text, sample)))
-        columns.append(_Column(str(name), values, text, min(longest, WIDEST) + 1, numeric))
+        sample += [column.min(), column.max()] if numeric else []
+        longest = max(cell_len(fitted(each)) for each in (f"{name}", *map(text, sample)))
+        columns.append(_Column(str(name), values, text, min(longest, WIDEST), numeric))
     return columns
 
 
 class Table(ScrollView, can_focus=True):
-    """Call `show` with a DataFrame, or with None and the words for an empty pane."""
+    """Call `show` with a DataFrame, or with None for the words `empty`."""
 
     ALLOW_SELECT = False
     COMPONENT_CLASSES: ClassVar[set[str]] = {"table--heading", "table--column", "table--cursor"}
@@ -65,6 +65,7 @@ class Table(ScrollView, can_focus=True):
         & > .table--column { background: $panel; text-style: bold; }
         &:focus > .table--column { color: $text-accent; text-style: bold underline; }
         &:focus > .table--cursor { background: $block-cursor-background; color: $block-cursor-foreground; }
+        &:nocolor:focus > .table--cursor { text-style: reverse; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -84,26 +85,40 @@ class Table(ScrollView, can_focus=True):
         details: str
         """The long texts of the row under the cursor, in full."""
 
-    def __init__(self, empty: str = "", id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, empty: str = "") -> None:
+        super().__init__()
         self.frame: pd.DataFrame | None = None
-        self._empty = empty
+        self._empty = self._words = empty
         self._columns: list[_Column] = []
         self._order: tuple[str, bool] | None = None
         self._row = self._column = 0
+        self._gap, self._edges = 1, [0]
         self._lane = Lane(self)
 
-    def show(self, frame: "pd.DataFrame | None", empty: str = "") -> None:
-        self.frame, self._empty = frame, empty or self._empty
+    def show(self, frame: "pd.DataFrame | None") -> None:
+        self.frame, self._words = frame, self._empty
         order = self._order
         self._lane.submit(lambda: [] if frame is None or frame.empty else _prepared(frame, order), self._set)
 
+    def clear(self, words: str = "") -> None:
+        """Until the next `show`, it is not known whether there are rows."""
+        if self.frame is not None:
+            self.show(None)
+        self._words = words
+
     def _set(self, columns: list[_Column]) -> None:
         self._columns = columns
-        self.virtual_size = Size(sum(each.width + 1 for each in columns), self._length + 1)
+        self.on_resize()
         self._row, self._column = self._within(self._row, self._column)
         self.refresh()
         self._tell()
+
+    def on_resize(self) -> None:
+        """Columns stand two cells apart if all fit so, else one."""
+        widths = [each.width for each in self._columns]
+        self._gap = 2 if sum(widths) + 2 * len(widths) < self.size.width else 1
+        self._edges = [0, *accumulate(width + self._gap for width in widths)]
+        self.virtual_size = Size(self._edges[-1], self._length + 1)
 
     @property
     def _length(self) -> int:
@@ -114,24 +129,41 @@ class Table(ScrollView, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         if not self._columns:
-            return placeholder_line(self, self._empty, y)
-        (left, top), style = self.scroll_offset, self.rich_style
-        row = top + y - 1
+            return placeholder_line(self, self._words, y)
+        row, style = self.scroll_offset.y + y - 1, self.rich_style
+        segments = []
         if y == 0:
             style = self.get_component_rich_style("table--heading")
             chosen = self.get_component_rich_style("table--column")
+            cells = self._line([(each.name, self._arrow(each)) for each in self._columns])
             segments = [
-                Segment(_cell(each, each.name, self._arrow(each)), chosen if at == self._column else style)
-                for at, each in enumerate(self._columns)
+                Segment(cell, chosen if at == self._column else style) for at, cell in enumerate(cells)
             ]
         elif row < self._length:
             style += self.get_component_rich_style("table--cursor") if row == self._row else None
-            segments = [
-                Segment("".join(_cell(each, each.text(each.values[row])) for each in self._columns), style)
-            ]
-        else:
-            segments = []
+            cells = self._line([(each.text(each.values[row]), " ") for each in self._columns])
+            segments = [Segment("".join(cells), style)]
+        left = self.scroll_offset.x
         return Strip(segments).crop_extend(left, left + self.size.width, style)
+
+    def _line(self, texts: Sequence[tuple[str, str]]) -> Iterator[str]:
+        """Each text with the character after it. No number is cut, since a part of one reads as another:
+        at the pane's edge its cell is blank, and one that is too wide moves the rest of its row."""
+        left, start = self.scroll_offset.x, 0
+        right = left + self.scrollable_content_region.width
+        for column, (text, end) in zip(self._columns, texts, strict=True):
+            text, padding = fitted(text), " " * (self._gap - 1)
+            if column.numeric:
+                cell = padding + text.rjust(column.width)
+                cell = (
+                    cell if left <= start + len(padding) and start + len(cell) <= right else " " * len(cell)
+                )
+            else:
+                room = max(min(column.width, right - start - len(padding)), 1)
+                text = text if cell_len(text) <= room else set_cell_size(text, room - 1) + "…"
+                cell = padding + set_cell_size(text, column.width)
+            start += cell_len(cell) + 1
+            yield cell + end
 
     def _arrow(self, column: _Column) -> str:
         sorted_by_it = self._order and self._order[0] == column.name
@@ -142,8 +174,8 @@ class Table(ScrollView, can_focus=True):
             return
         lines = {self._row + 1}
         self._row, self._column = self._within(self._row + down, self._column + right)
-        left = sum(each.width + 1 for each in self._columns[: self._column])
-        cell = Region(left, self._row + 1, self._columns[self._column].width + 1, 1)
+        left, right = self._edges[self._column : self._column + 2]
+        cell = Region(left, self._row + 1, right - left, 1)
         self.scroll_to_region(
             cell,
             spacing=Spacing(1, 0, 0, 0),
@@ -170,8 +202,7 @@ class Table(ScrollView, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         if self._columns and (offset := event.get_content_offset(self)):
-            ends = accumulate(each.width + 1 for each in self._columns)
-            column = sum(end <= offset.x + self.scroll_offset.x for end in ends)
+            column = sum(edge <= offset.x + self.scroll_offset.x for edge in self._edges[1:])
             row = offset.y + self.scroll_offset.y - 1 if offset.y else self._row
             self.action_move(row - self._row, column - self._column)
             if offset.y == 0:
@@ -184,11 +215,3 @@ class Table(ScrollView, can_focus=True):
         if self.has_focus:
             texts = (each.text(each.values[self._row]) for each in self._columns if not each.numeric)
             self.post_message(self.Highlighted("  ".join(text for text in texts if len(text) > 20)))
-
-
-def _cell(column: _Column, text: str, end: str = " ") -> str:
-    """A number is never cut: one that is wider than its column moves the rest of its row."""
-    text = fitted(text)
-    if column.numeric:
-        return text.rjust(column.width) + end
-    return set_cell_size(f" {text}", column.width) + end
