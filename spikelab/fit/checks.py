@@ -24,7 +24,7 @@ ROTATED_ROWS = 100
 """From this many rows per column, columns are rotated, which is far quicker than shuffling them."""
 PERMUTED_WIDTH, PERMUTED_WORK, RESAMPLED_WORK = 150, 2e7, 2.5e8
 """Limits on the supports that `seeded` keeps in a check, and on their number times the cost of each."""
-LARGE_CELLS, LARGE_SCOUTING = 1_000_000, 1.5e10
+LARGE_CELLS, LARGE_SCOUTING = 1_000_000, 5e9
 REPEATED_SDP_SIZE = 100
 """Above this p the checks would take `sdp` hours, so they run only when their numbers are given."""
 
@@ -70,7 +70,7 @@ class Checks:
         if name == "sdp" and p > REPEATED_SDP_SIZE:
             return 0, 0
         if name == "seeded" and p > n and n * p**2 / scouted_groups(p, self.k) > LARGE_SCOUTING:
-            return 39, 25
+            return 49, 30
         return (99, 50) if n * p > LARGE_CELLS else (199, 100)
 
     def significance(self, permutations: int) -> Significance:
@@ -87,7 +87,8 @@ class Checks:
 
         def permuted(rng: Generator) -> float:
             if rotated:
-                return statistic(np.array([np.roll(column, rng.integers(n)) for column in columns]).T, rng)
+                parts = [part for column in columns for part in np.split(column, [rng.integers(n)])[::-1]]
+                return statistic(np.concatenate(parts).reshape(p, n).T, rng)
             return statistic(rng.permuted(columns, axis=1).T, rng)
 
         copies = np.array(self._repeat(permuted, permutations, "permutations"))

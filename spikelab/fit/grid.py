@@ -104,7 +104,10 @@ class Grid:
                     [record.text for record in records], delimiter=None if sep == " " else sep,
                     quotechar='"', comments=None, converters=others, ndmin=2,
                 )  # fmt: skip
-                if block.shape == (len(records), self.width) and (~np.isfinite(block)).sum() == len(texts):
+                whole = block.shape == (len(records), self.width) and (~np.isfinite(block)).sum() == len(
+                    texts
+                )
+                if whole and '"' not in "".join(texts):  # it knows no quotes after a space
                     return block, texts
             texts.clear()
         return np.array([list(map(read, self._cells(record))) for record in records]), texts

@@ -192,7 +192,8 @@ class SparseFit(Fit):
             lines.append(
                 f"  {verdict}: p = {p_value:.3g} against independent columns ({copies:,} permutations)."
             )
-            if p_value > LEVEL and self.significance.observed < 0.99 * component.variance:
+            missed = self.significance.observed < 0.99 * component.variance
+            if p_value > LEVEL and missed and self.procedure.estimator.name == "seeded":
                 lines.append("  The test's lighter search missed this component; --set effort=1 evens that.")
         if self.stability:
             shared = self.stability[place].shared

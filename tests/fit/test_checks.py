@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -65,6 +67,14 @@ def test_a_resample_has_the_covariance_of_the_drawn_rows(scale, merge):
     rows, drawn = spiked(8, 5).to_numpy(), np.array([3, 3, 0, 7, 3, 5, 0, 1])
     factor = checks._resample(rows / np.sqrt(7), drawn, scale, merge)
     assert factor.T @ factor == pytest.approx((np.corrcoef if scale else np.cov)(rows[drawn].T))
+
+
+def test_the_report_says_where_a_lighter_search_may_be_to_blame():
+    fit = unchecked(spiked(), 4, permutations=19, resamples=2)
+    assert "effort" not in str(fit)
+    missed = checks.Significance(1.0, np.full(19, 2.0))
+    unstable = checks.Stability(np.zeros(12), np.zeros(2, int), lighter=True)
+    assert str(replace(fit, significance=missed, stability=(unstable,))).count("--set effort=1") == 2
 
 
 def test_noise_is_called_noise_and_unstable():

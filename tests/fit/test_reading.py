@@ -60,6 +60,7 @@ FORMS = {
     "totals": lines("who," + HEADER, "r{1},{0}") + "Total,6.375,4713.5,11\n",
     "totals and means": lines("id," + HEADER, "{1},{0}") + "Sum,6.375,4713.5,\nMean,1.28,943,2.2\n",
     "a cell of two lines": lines(HEADER + ",note", '{},"one\n{},two"'),
+    "quotes after spaces": CLEAN.replace("1200.25", ' "1 200.25"'),
     "inches": lines(HEADER + ",note", '{},no. {} of 5" width'),
     "savetxt": "# " + CLEAN.replace(",", " "),
 }
