@@ -42,7 +42,8 @@ def legend(canvas: Canvas, plot: LinePlot, view: View, x: float | None) -> list[
             keys.append((DOUBTFUL, "heavy tails"))
         for label, is_point in {mark.label: mark.y is not None for mark in marks}.items():
             places = ", ".join(dict.fromkeys(number(mark.x, 3) for mark in marks if mark.label == label))
-            keys.append((look.pick(*POINT if is_point else UPRIGHT), canvas.cropped(f"{label} {places}", 40)))
+            sample = look.pick(*POINT) * is_point + look.pick(*UPRIGHT)
+            keys.append((sample, canvas.cropped(f"{label} {places}", 40)))
         items += [Item([(f"{sample} {meaning}", look.muted)]) for sample, meaning in keys]
     return items
 
