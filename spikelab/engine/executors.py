@@ -123,7 +123,12 @@ class Processes(_Local):
 
     def abort(self) -> None:
         if self._pool is not None:
+            queue = self._pool._call_queue
             self._pool.shutdown(kill_workers=True)
+            # loky's thread would wait for ever to send a large task to the dead; a broken pipe frees it.
+            queue._reader.close()
+            if queue._thread:
+                queue._thread.join(0.2)
             self._pool = None
 
 

@@ -1,6 +1,8 @@
 """The rules of a run: draws are fixed by the cell, and only what is missing is computed."""
 
+import pickle
 import sqlite3
+import threading
 from contextlib import closing
 
 import numpy as np
@@ -8,11 +10,12 @@ import pytest
 
 import spikelab
 from spikelab.engine import revisions
-from spikelab.engine.executors import Threads
+from spikelab.engine.executors import Processes, Threads
 from spikelab.engine.runner import Runner
 from spikelab.engine.schedule import Schedule
 from spikelab.engine.stored import Gap
-from tests.support import REGRESSION, assert_same_numbers, resume, run, study
+from spikelab.engine.tasks import Task
+from tests.support import REGRESSION, assert_same_numbers, resume, run, study, wait_for
 
 
 class Counting(Threads):
@@ -21,8 +24,6 @@ class Counting(Threads):
     fits = 0
 
     def submit(self, task):
-        import pickle
-
         self.fits += task.size * len(pickle.loads(task.jobs)[1])
         return super().submit(task)
 
@@ -110,3 +111,12 @@ def test_trials_go_breadth_first_in_tasks_sized_by_their_cost():
     assert [task.first for task in tasks] == sorted(task.first for task in tasks)
     assert tasks[-1].size in (199, 200)
     assert schedule.seconds_left(2) == pytest.approx(0.001 * (200_000 - sum(each.size for each in tasks)) / 2)
+
+
+def test_aborting_workers_leaves_no_thread_behind():
+    before = set(threading.enumerate())
+    with Processes(1) as executor:
+        for _ in range(3):
+            executor.submit(Task(bytes(1_000_000), 0, 0, 1))  # more than a pipe holds
+        wait_for(lambda: any(each.name == "QueueFeederThread" for each in threading.enumerate()))
+    wait_for(lambda: set(threading.enumerate()) <= before, seconds=5)
