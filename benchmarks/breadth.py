@@ -9,6 +9,7 @@ from benchmarks.harness import Figure, run, seconds, span
 
 SHAPES = {
     "n = p = 1000, β = 0.5": ("n=1000", "k=7", "beta=0.5"),
+    "n = p = 5000, β = 0.4": ("n=5000", "k=12", "beta=0.4"),
     "n = 100, p = 10,000": ("n=100", "p=10000", "k=5", "beta=5"),
     "n = 10⁶, p = 300": ("n=1000000", "p=300", "k=30", "beta=0.02"),
 }

@@ -23,7 +23,7 @@ def floor(work: Callable[[], object]) -> float:
 
 
 def ct_vs_dt() -> Iterator[Figure]:
-    n, trials = 5000, 60
+    n, trials = 5000, 200
     cost = run("ct-vs-dt", f"trials={trials}")
     script = seconds(lambda: textbook.ct_vs_dt(RNG, n, range(10, 151, 10)))
     yield faster("`ct-vs-dt`, per trial", cost.seconds / trials, script, "textbook script")

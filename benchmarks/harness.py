@@ -76,7 +76,8 @@ def times(ratio: float) -> str:
 
 
 def faster(work: str, ours: float, theirs: float, beside: str) -> Figure:
-    return Figure(work, span(ours), f"{beside}: {span(theirs)}", f"{times(theirs / ours)} faster")
+    ratio = f"{times(theirs / ours)} faster" if ours <= theirs else f"{times(ours / theirs)} slower"
+    return Figure(work, span(ours), f"{beside}: {span(theirs)}", ratio)
 
 
 def relative(work: str, ours: float, theirs: float, beside: str) -> Figure:

@@ -1,6 +1,6 @@
-"""Threshold and multiply in one compiled pass, without forming the thresholded matrix.
+"""Compiled passes that threshold upper + hhᵀ: to list what survives, or to multiply where much does.
 
-The pass is bound by the speed of memory, so it reads one triangle, and reads it once.
+They are bound by the speed of memory, so each reads one triangle, and reads it once.
 """
 
 from collections.abc import Callable
@@ -9,9 +9,12 @@ from typing import Any
 
 import numba
 import numpy as np
+from scipy.sparse import csr_array
 
 from spikelab.trial import Floats
 
+SPARSE_SHARE = 0.05
+"""While no more of the entries survive, a product with their list is the quicker."""
 ROWS = 12
 """Rows that are read side by side: enough to keep memory busy, and few enough to fit in registers."""
 
@@ -67,3 +70,40 @@ def add_product(dtype: Any, soft: bool) -> Callable[..., None]:
     shrink = real if soft else "none"
     signature = f"void({real}[:, ::1], {real}[::1], {real}, {shrink}, {real}[::1], {real}[::1])"
     return numba.njit(signature, cache=True, nogil=True, fastmath=True)(_add_product)
+
+
+def _list_survivors(upper: Floats, h: Floats, level: Any, starts: Any, columns: Any, values: Floats) -> bool:
+    """Fill in compressed rows. False if they do not fit."""
+    count = 0
+    for i in range(len(h)):
+        if count + len(h) > len(values):
+            return False
+        row, hs, hi = upper[i, i + 1 :], h[i + 1 :], h[i]
+        for j in range(len(row)):
+            # Every entry is written and only a survivor is kept, which needs no branch.
+            entry, place = row[j] + hi * hs[j], numba.uint64(count)
+            columns[place], values[place] = i + 1 + j, entry
+            count += abs(entry) > level
+        starts[i + 1] = count
+    return True
+
+
+@cache
+def survivors(dtype: Any) -> Callable[[Floats, Floats, float], Any]:
+    """A function that gives the entries above the diagonal that exceed a level, or None if they are many."""
+    real = np.dtype(dtype).name
+    signature = f"boolean({real}[:, ::1], {real}[::1], {real}, int32[::1], int32[::1], {real}[::1])"
+    compiled = numba.njit(signature, cache=True, nogil=True)(_list_survivors)
+
+    def listed(upper: Floats, h: Floats, level: float) -> Any:
+        room = len(h) + int(min(SPARSE_SHARE * upper.size / 2, 2**30))
+        starts, columns, values = (
+            np.zeros(len(h) + 1, np.int32),
+            np.empty(room, np.int32),
+            np.empty(room, dtype),
+        )
+        if compiled(upper, h, level, starts, columns, values):
+            return csr_array((values[: starts[-1]], columns[: starts[-1]], starts), shape=upper.shape)
+        return None
+
+    return listed

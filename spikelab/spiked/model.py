@@ -114,16 +114,23 @@ class SpikedCovariance(Covariance):
 
     def _compiled(self, rule: Rule) -> Thresholded:
         dtype = self._noise.dtype
-        add_product = self.clock.without(
-            lambda: import_module("spikelab.spiked.kernel").add_product(dtype, rule.soft)
-        )
+        kernel = self.clock.without(lambda: import_module("spikelab.spiked.kernel"))
         upper, h = self._noise.upper_gram(dtype), self._h.astype(dtype)
         diagonal, level = rule.entries(self.diagonal() - rule.shift).astype(dtype), rule.level_in(dtype)
+        above = self.clock.without(lambda: kernel.survivors(dtype))(upper, h, level)
+        if above is None:
+            add_product = self.clock.without(lambda: kernel.add_product(dtype, rule.soft))
+        else:
+            above.data = rule.entries(above.data)
+            below = above.T
 
         def multiply(vector: Floats) -> Floats:
             vector = vector.astype(dtype)
             product: Floats = diagonal * vector
-            add_product(upper, h, level, level if rule.soft else None, vector, product)
+            if above is None:
+                add_product(upper, h, level, level if rule.soft else None, vector, product)
+            else:
+                product += above @ vector + below @ vector
             return product
 
         return Thresholded(self.p, multiply)

@@ -116,7 +116,7 @@ def _own_memory(job: Job, route: Route, word: int) -> float:
         return float(refit + 32 * p**2 + (32 * n * p if n * p <= MAX_DATA_ENTRIES else 0))
     if name in DEFAULT_THRESHOLDS:
         if route.compiled:
-            return word * p**2 if route.wide else 0
+            return word * p**2 * (1.1 if route.wide else 0.1)  # with the list of what survives
         own = 3 * word * k * p if route.patched(k) else _strip_bytes(job, route)
         return float(own + 32 * max(STRIP_ENTRIES, 32 * p))
     if name == "sdp":

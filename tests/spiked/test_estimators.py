@@ -45,11 +45,12 @@ def test_declarations_match_the_functions():
 )
 def test_every_route_gives_the_textbook_answer_on_the_same_draw(where):
     covariance, _ = drawn(where)
-    S, k, level = covariance.dense(), where["k"], 1.7 / math.sqrt(where["n"])
+    S, k = covariance.dense(), where["k"]
     assert_same(estimate("dt", covariance, k), textbook.dt(S, k), k)
     assert_same(estimate("pca", covariance, k), textbook.pca(S), k)
-    assert_same(estimate("ct", covariance, k, threshold=level), textbook.pca(textbook.hard(S, level)), k)
-    assert_same(estimate("soft-ct", covariance, k, threshold=level), textbook.pca(textbook.soft(S, level)), k)
+    for level in np.array([1.7, 2.2]) / math.sqrt(where["n"]):  # 9% and 3% of the noise survive
+        for name, rule in (("ct", textbook.hard), ("soft-ct", textbook.soft)):
+            assert_same(estimate(name, covariance, k, threshold=level), textbook.pca(rule(S, level)), k)
 
 
 @pytest.mark.parametrize("seed", range(4))
