@@ -29,6 +29,7 @@ def test_declarations_match_the_functions():
     for declared in EXPERIMENT.estimators:
         if declared.simulated:
             options = list(inspect.signature(ESTIMATORS[declared.name]).parameters.values())[3:]
+            options = [o for o in options if o.kind != o.KEYWORD_ONLY]  # those are for callers, not presets
             assert {o.name: o.default for o in options} == {o.name: o.default for o in declared.options}
 
 

@@ -29,6 +29,7 @@ def seeded(
     rng: Generator,
     effort: float = 1.0,
     flat: bool = False,
+    *,
     scout: bool = False,
 ) -> Estimate:
     """Beam search, truncated power steps, then swaps. The result depends on no random numbers.
