@@ -49,9 +49,16 @@ def theory() -> Iterator[Figure]:
         "1,000 values of k": ("quickstart", "n=5000", "k=1..1000"),
         "1,000 values of β": ("quickstart", "k=8", "beta=0.01..5 count 1000", "plot.x=beta"),
         "1,001 values of p": ("double-descent", "kappa=1.5"),
-        "1,001 values of p, a density": ("double-descent", "kappa=", "spectrum=density", "density=exp(-t)", "eta1=0.1", "eta2=inf"),
+        "1,001 values of p, a density": (
+            "double-descent",
+            "kappa=",
+            "spectrum=density",
+            "density=exp(-t)",
+            "eta1=0.1",
+            "eta2=inf",
+        ),
         "20,001 values of p": ("double-descent", "kappa=1.5", "N=20000"),
-    }  # fmt: skip
+    }
     for kind in ("quickstart", "double-descent"):
         spikelab.theory(kind)  # imports
     for name, (preset, *settings) in cases.items():
