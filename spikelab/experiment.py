@@ -209,5 +209,12 @@ class Experiment:
     def theory(self) -> "Theory":
         return cast("Theory", import_module(f"spikelab.{self.name}.theory"))
 
+    def told(self, plugin: Callable[..., Any], known: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the `plugin_arguments` that a plug-in's signature names, with their values."""
+        from inspect import signature
+
+        named = signature(plugin).parameters
+        return {name: known[name] for name in self.plugin_arguments if name in named}
+
     def metric(self, name: str) -> Metric:
         return next(metric for metric in self.metrics if metric.name == name)

@@ -116,12 +116,9 @@ def _detach(runner: Runner, options: Namespace) -> str:
     """Hand the run to the background, with standard output if a table is due there. Gives the run's id."""
     stdout = sys.stdout if "-" in options.out and not sys.stdout.isatty() else None
     arguments = [f"--out={target}" for target in options.out if stdout or target != "-"]
-    arguments.append(f"--executor={options.executor}")
-    if options.workers is not None:
-        arguments.append(f"--workers={options.workers}")
     if options.ascii:
         arguments.append("--ascii")
-    runner.detach(arguments, stdout)
+    runner.detach(options.executor, options.workers, arguments, stdout)
     name = catalog.reference(runner.path)
     output.tell(f"Run {name} goes on in the background. See it with `spikelab watch {name}`.")
     return name

@@ -21,18 +21,13 @@ class Pool:
     """The executor, opened for the first run and kept warm for the next."""
 
     def __init__(self, kind: str = "processes", workers: int | None = None) -> None:
-        self._kind, self._workers = kind, workers
+        self.kind, self.workers = kind, workers
         self._executor: Executor | None = None
-
-    @property
-    def arguments(self) -> list[str]:
-        """What gives a background process the same executor."""
-        return [f"--executor={self._kind}", *[f"--workers={self._workers}"] * (self._workers is not None)]
 
     def open(self) -> "Executor":
         from spikelab.engine.executors import open_executor
 
-        self._executor = self._executor or open_executor(self._kind, self._workers)
+        self._executor = self._executor or open_executor(self.kind, self.workers)
         return self._executor
 
     def close(self) -> None:
@@ -75,5 +70,5 @@ class Job:
             self.path = runner.path
             finished = runner.compute(executor, lambda: self.wish is not None)
             if not finished and self.wish is Wish.DETACH and not runner.stop_requested():
-                runner.detach(self._pool.arguments)
+                runner.detach(self._pool.kind, self._pool.workers)
                 self.detached = True

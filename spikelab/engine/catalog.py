@@ -1,6 +1,5 @@
 """The runs in the user's folder: listing, finding, stopping and deleting them."""
 
-import json
 import os
 import time
 from collections.abc import Sequence
@@ -69,9 +68,10 @@ def reference(path: Path) -> str:
 
 
 def resume_command(path: Path, out: Sequence[str] = ()) -> str:
-    store = Store(path)
-    plugins = json.loads(store.revision(store.revision_count()).plugins)
-    options = [f"--plugin {quote(each['source_file'])}" for each in plugins if each["source_file"]]
+    from spikelab.engine.revisions import recall  # loads NumPy, which a listing does without
+
+    _, plugins = recall(Store(path))
+    options = [f"--plugin {quote(each.source_file)}" for each in plugins if each.source_file]
     options += [f"--out {quote(target)}" for target in out]
     return " ".join(["spikelab resume", reference(path), *dict.fromkeys(options)])
 

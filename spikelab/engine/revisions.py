@@ -53,7 +53,7 @@ def record(study: Study) -> Revision:
 
 def recall(store: Store, number: int | None = None) -> tuple[Preset, list[Estimator]]:
     """The preset of a revision, by default the latest, and its plug-ins without their code."""
-    revision = store.revision(number or store.revision_count())
+    revision = store.revision(number)
     try:
         plugins = [_declared(**each) for each in json.loads(revision.plugins)]
         return Preset(

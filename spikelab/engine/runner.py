@@ -74,7 +74,7 @@ class Runner:
             lock = _lock(path) if inherited_lock is None else locks.Lock(path, inherited_lock)
             on_failure.callback(lock.release)
             runner = cls(store, lock, study, revision.basis)
-            last = store.revision(store.revision_count())
+            last = store.revision()
             changed = last._replace(started=revision.started) != revision
             store.add(runner._state("running"), revision=revision if changed else None)
             on_failure.pop_all()
@@ -134,9 +134,14 @@ class Runner:
         report(self.progress)
         return not self._schedule.missing
 
-    def detach(self, arguments: Sequence[str] = (), stdout: IO[Any] | None = None) -> None:
+    def detach(
+        self, executor: str, workers: int | None, arguments: Sequence[str] = (), stdout: IO[Any] | None = None
+    ) -> None:
         """Hand the run, with its lock, to `spikelab resume` in the background. Then close this runner."""
         command = [sys.executable, "-P", "-m", "spikelab", "resume", str(self.path), *arguments]
+        command.append(f"--executor={executor}")
+        if workers is not None:
+            command.append(f"--workers={workers}")
         self._save("running")
         with locks.sidecar(self.path, "log").open("ab") as log, TemporaryFile() as plugins:
             pickle.dump(self.study.plugins, plugins)  # as they were loaded: their files may have changed

@@ -154,8 +154,9 @@ class Store:
     def revision_count(self) -> int:
         return int(self._one("SELECT count(*) FROM revisions")[0])
 
-    def revision(self, number: int) -> Revision:
-        """Numbered from 1."""
+    def revision(self, number: int | None = None) -> Revision:
+        """Numbered from 1; by default the latest."""
+        number = number or self.revision_count()
         return self._record(Revision, "SELECT * FROM revisions WHERE rowid = ?", number)
 
     def block(self, name: str) -> Block:

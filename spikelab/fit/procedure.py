@@ -1,6 +1,5 @@
 """From an estimator of the spiked model to sparse components."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -130,9 +129,7 @@ class Procedure:
         if function is None:
             scout = {"scout": True} if self.estimator.name == "seeded" else {}
             return ESTIMATORS[self.estimator.name](covariance, k, rng, **self.options, **scout)
-        named = inspect.signature(function).parameters
-        sizes = {"k": k, "n": covariance.n, "p": covariance.p}
-        told = {name: sizes[name] for name in sizes if name in named}
+        told = EXPERIMENT.told(function, {"k": k, "n": covariance.n, "p": covariance.p})
         try:
             return call_plugin(function, {**told, **self.options}, _Shown(covariance), k, rng)
         except (InputError, MemoryError):

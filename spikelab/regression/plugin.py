@@ -1,6 +1,5 @@
 """A user's own estimator: what it is shown, and how its answer is scored."""
 
-import inspect
 import time
 from dataclasses import dataclass
 from functools import partial
@@ -33,8 +32,7 @@ class Plugin:
         assert function is not None
         self.spectrum, self.sigma = Spectrum.of(cell), cell["sigma"]
         self.p = int(self.spectrum.kept([cell])[0])
-        named, known = inspect.signature(function).parameters, {**cell, "p": self.p}
-        told = {name: known[name] for name in EXPERIMENT.plugin_arguments if name in named}
+        told = EXPERIMENT.told(function, {**cell, "p": self.p})
         self.fit = partial(function, **told, **job.options)
         self.stream = ("estimator", job.estimator.name, cell["n"], cell["N"], self.p)
 

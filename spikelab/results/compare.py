@@ -19,8 +19,7 @@ def compare(run: Run | str | Path, a: str, b: str, metric: Names = (), where: st
     """
     run = Run.of(run)
     study, layout = run.study, run.layout
-    options = {column for method in study.methods for column in method.columns.values()}
-    cell = [name for name in study.columns if name not in options]
+    cell = [name for name in study.columns if name not in study.option_columns]
     sides, labels = [], []
     for name in (a, b):
         meant = select.labels([name], study, "estimator")

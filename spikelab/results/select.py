@@ -39,7 +39,6 @@ def holds(where: str, table: pd.DataFrame, study: Study, key: str = "--where") -
     A condition on a swept option leaves the estimators without that option alone.
     """
     columns = [name for name in study.columns if name in table]
-    options = {column for method in study.methods for column in method.columns.values()}
     met = np.ones(len(table), dtype=bool)
     for part in filter(str.strip, split_at_commas(where)):
         simple = re.fullmatch(r"\s*([\w.-]+)\s*==?\s*([^\s=<>]+)\s*", part)
@@ -49,7 +48,7 @@ def holds(where: str, table: pd.DataFrame, study: Study, key: str = "--where") -
             names, values = list(parse(part, key).names), evaluate(part, table, columns, key)
         if values.dtype.kind == "U":
             raise InputError(f"'{part}' is no condition; write one like k <= 20", key)
-        exempt = table[[name for name in names if name in options]].isna().any(axis=1).to_numpy()
+        exempt = table[[name for name in names if name in study.option_columns]].isna().any(axis=1).to_numpy()
         met &= (np.nan_to_num(values) != 0) | exempt
     return met
 

@@ -1,6 +1,5 @@
 """One trial of the spiked experiment: draw once, then score every estimator in every cell."""
 
-import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -57,8 +56,7 @@ def replay(cell: Cell, draw: Draw) -> Mapping[str, Any]:
 def _estimator(job: Job) -> Callable[..., Estimate]:
     function = job.estimator.function
     if function is not None:
-        named = inspect.signature(function).parameters
-        told = {name: job.cell[name] for name in EXPERIMENT.plugin_arguments if name in named}
+        told = EXPERIMENT.told(function, job.cell)
         return partial(call_plugin, function, {**told, **job.options})
     if job.estimator.name == "sdp":  # imports are not the estimator's time
         import_module("spikelab.spiked.sdp")

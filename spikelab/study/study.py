@@ -81,6 +81,11 @@ class Study:
         return max(needs, default=0.0)
 
     @property
+    def option_columns(self) -> set[str]:
+        """The columns of swept options, which only some estimators have."""
+        return {column for method in self.methods for column in method.columns.values()}
+
+    @property
     def plugins(self) -> list[Estimator]:
         return list(
             {
